@@ -49,6 +49,9 @@ RECORDED = [
     ("clatter", "supertux-data", r"sounds/(.*)\.(?:wav|ogg)$"),
     ("clatter", "tuxpaint-stamps-default",
      r"(?:household|hobbies|sports|vehicles|animals)/(?:\w+/)*([a-zA-Z-]+)\.ogg$"),
+    ("clatter", "lincity-ng-data", r"sounds/((?:Blacksmith|Build|Pottery|Raze|Tip)\d*)\.wav$"),
+    ("machine", "lincity-ng-data",
+     r"sounds/((?:Industry|Mill|Power|Recycle|Substation\d|Trafic|Water|WindMill)\w*)\.wav$"),
 ]  # fmt: skip
 SECONDS_PER_GROUP = {"speech": 1200, "music": 50, "clatter": 30, "machine": 60}
 SYNTHESISED = {"machine": 400, "clatter": 400, "alarm": 100, "music": 400}

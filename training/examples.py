@@ -11,12 +11,12 @@ from numpy.random import Generator
 from scipy import fft, ndimage, signal
 
 from activeloc import Ears
-from activeloc.arrays import Floats
+from activeloc.arrays import Complexes, Floats
 from activeloc.geometry import Pose, angles_deg, unit_vectors, wrap
 from activeloc.hearing.heads import HeadModel, OpenArray, RigidSphere
 from activeloc.hearing.spectra import STEP_S
 from activeloc.sim.listener import Listener
-from activeloc.sim.room import USUAL_DECAY, Room
+from activeloc.sim.room import USUAL_DECAY, Paths, Room
 from training import synthesis
 from training.corpus import Sounds
 from training.synthesis import RATE, log_uniform, wander
@@ -117,6 +117,8 @@ class _Stage:
         self.room = Room.shoebox(self.size_m, rt60_s)
         self.head_m = rng.uniform([0.5, 0.5, 0.7], [*(self.size_m[:2] - 0.5), 1.8])
         self.pan_deg = np.full(LENGTH, _POSE_DEG * rng.integers(-25, 25), np.float32)
+        self.sway_m = log_uniform(rng, 0.005, 0.3)
+        """How far the ears travel through the room from one pose to the next."""
 
     def turn(self, start: int, azimuth_deg: float) -> None:
         """From a sample on, turn at a servo's speed until the head faces an azimuth."""
@@ -136,25 +138,34 @@ class _Stage:
         """The sound at the microphones and, as a second part, its direct path alone."""
         rng, listener = self.rng, self.listener
         spectrum = fft.rfft(sound, _FFT) * _colour(rng, 3).astype(np.float32)
-        paths, tail = self.room.paths(position_m, self.head_m), listener.tail(self.room, rng)
+        paths = self.room.paths(position_m, self.head_m)
         echo = rng.uniform(0.5, 1.1)  # a mouth or loudspeaker sends less to the walls
         paths.gains[1:] *= echo
         heard = np.zeros((parts, listener.microphones, LENGTH), np.float32)
-        late = fft.irfft(fft.rfft(tail.T, _FFT) * spectrum)
-        heard[0] = echo * late[:, _LEAD_IN:][:, :LENGTH]
         coloured, poses = np.pad(fft.irfft(spectrum), (_LEAD_IN, 0)), self.pan_deg / _POSE_DEG
+        heard[0] = echo * self._late(spectrum)
+        if np.ptp(poses):  # the echoes are others wherever the ears come to
+            phase = (poses - poses[0]) * min(10 * self.sway_m, 1.5)
+            heard[0] = np.cos(phase) * heard[0] + np.sin(phase) * echo * self._late(spectrum)
+        drifts = self.sway_m / np.linalg.norm(paths.vectors_m, axis=1, keepdims=True)
+        drifts[0] = 0
         for index in range(int(np.floor(poses.min())), int(np.ceil(poses.max())) + 1):
             share, pose = np.maximum(1 - np.abs(poses - index), 0), Pose(index * _POSE_DEG)
             if not share.any():
                 continue
             start, stop = (share > 0).argmax(), LENGTH - (share[::-1] > 0).argmax()
-            responses = [listener.early(paths, pose)[: 2 * _LEAD_IN]]
+            vectors_m = paths.vectors_m * (1 + drifts * rng.uniform(-1, 1, drifts.shape))
+            responses = [listener.early(Paths(vectors_m, paths.gains), pose)[: 2 * _LEAD_IN]]
             responses += [listener.direct(position_m, self.head_m, pose)] if parts == 2 else []
             for part, response in zip(heard, responses, strict=True):
                 span = coloured[start + 2 * _LEAD_IN + 1 - len(response) : stop + 2 * _LEAD_IN]
                 piece = signal.fftconvolve(span[None], response.T, "full", axes=1)
                 part[:, start:stop] += share[start:stop] * piece[:, len(response) - 1 : len(span)]
         return heard
+
+    def _late(self, spectrum: Complexes) -> Floats:
+        tail = self.listener.tail(self.room, self.rng)
+        return fft.irfft(fft.rfft(tail.T, _FFT) * spectrum)[:, _LEAD_IN:][:, :LENGTH]
 
     def surround(self, sounds: list[Floats]) -> Floats:
         """The sounds as a diffuse field."""
@@ -258,7 +269,7 @@ def random_example(rng: Generator, sounds: Sounds, heads: list[Head], task: Task
     heard = np.zeros((2, 2, LENGTH), np.float32)
     vectors_m, levels = np.ones((3, 3)), np.zeros((3, STEPS), np.float32)
     positions_m = [stage.place(6) for _ in spans]
-    if rng.random() < 0.45:  # as the gaze would, or now and then for reasons of its own
+    if rng.random() < 0.55:  # as the gaze would, or now and then for reasons of its own
         for (start, _), position_m in zip(spans, positions_m, strict=True):
             stage.turn(start + rng.integers(3, 10) * STEP, angles_deg(position_m - stage.head_m)[0])
         if not spans or rng.random() < 0.2:

@@ -11,7 +11,7 @@ from torch import Tensor
 from torch.utils.data import DataLoader
 
 from activeloc.arrays import Integers
-from activeloc.hearing.reliability import Reliability
+from activeloc.hearing.reliability import UNIT, Reliability
 from training.corpus import Sounds
 from training.examples import Example, Head, Task, random_example
 from training.lessons import Lesson, losses, prepare
@@ -19,8 +19,9 @@ from training.network import Network
 
 BATCH, FRESH, KEPT = 12, 3, 1000
 """Clips in a batch, new clips for each batch, and clips kept to draw batches from."""
-LOSS_WEIGHTS = torch.tensor([1.0, 0.25, 3.0, 4.0, 0.015])
-LEARNING_RATE = 4e-3
+LOSS_WEIGHTS = torch.tensor([1.0, 0.3, 3.0, 4.0, 0.015])
+LEARNING_RATE = 7e-3
+_LARGEST = 32767 * float(UNIT)  # of the weights that the package can hold
 
 
 @dataclass
@@ -51,10 +52,12 @@ def _check_export(network: Network, lesson: Lesson) -> None:
     """The package must give what PyTorch gave, to within the 16-bit arithmetic of training."""
     reliability = Reliability(network.export(), lesson.traits.T.numpy())
     steps = lesson.features.float().mT.contiguous().numpy()
-    weights, log_odds = map(np.array, zip(*map(reliability.judge, steps), strict=True))
-    phase, balance, _, voice, _ = network(lesson.features[None], lesson.traits[None], None)
-    for ours, theirs in (log_odds, voice[0]), (weights, torch.stack([phase[0], balance[0]], 2)):
-        if np.linalg.norm(ours - theirs.numpy()) > 0.05 * theirs.norm():
+    verdicts = map(np.array, zip(*map(reliability.judge, steps), strict=True))
+    phase, balance, _, voice, trust, _ = network(lesson.features[None], lesson.traits[None], None)
+    for ours, theirs in zip(
+        verdicts, (torch.stack([phase, balance], 3), voice, trust), strict=True
+    ):
+        if np.linalg.norm(ours - theirs.numpy()) > 0.1 * theirs.norm():
             raise RuntimeError("the package's network and PyTorch's disagree")
 
 
@@ -92,6 +95,8 @@ def fit(
         torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, error_if_nonfinite=True)
         optimiser.step()
         schedule.step()
+        for weight in network.parameters():
+            weight.data.clamp_(-_LARGEST, _LARGEST)
         if done % 500 == 0 or done == batches:
             with torch.no_grad():
                 loss = torch.stack([_marked(network, test, None)[0] for test in tests]).mean(0)

@@ -16,7 +16,6 @@ from activeloc.hearing.heads import HeadModel
 from activeloc.hearing.rings import RING_DEG
 from activeloc.hearing.spectra import BINS, FIRST_BIN, FRAMES, Framer
 from activeloc.hearing.templates import Templates, make_templates
-from activeloc.inference.belief import MOST_SURE
 from activeloc.inference.prior import CHANGE
 from training.examples import STEPS, Example
 from training.synthesis import RATE
@@ -83,12 +82,11 @@ def prepare(example: Example) -> Lesson:
     last_speech = np.maximum.accumulate(np.arange(STEPS) * (speaking > 0))
     known = (np.cumsum(sounding, axis=1) > 2) * lately
     credit = _credit(example)
-    turn = np.round((example.pan_deg - example.pan_deg[0]) / (RING_DEG[1] - RING_DEG[0])).astype(
-        int
-    )
+    turn_deg = example.pan_deg - example.pan_deg[0]
+    turn = np.round(turn_deg / (RING_DEG[1] - RING_DEG[0])).astype(int)
     tensor = torch.from_numpy
     return Lesson(
-        features=tensor(features).view(STEPS, FRAMES, -1, BINS).mT.contiguous().bfloat16(),
+        features=tensor(features.mT.copy()).view(STEPS, FRAMES, BINS, -1).bfloat16(),
         traits=tensor(templates.traits.T),
         cues=tensor(cues).view(STEPS, FRAMES, 3, BINS).permute(2, 0, 1, 3).contiguous(),
         expected=tensor(templates.expected[0]),
@@ -108,16 +106,15 @@ def _surprise(belief: Tensor, credit: Tensor, weight: Tensor) -> Tensor:
     return -(torch.log((belief * credit).sum(-1) + 1e-4) * weight).sum() / (weight.sum() + 1)
 
 
-def losses(batch: Lesson, phase: Tensor, balance: Tensor, direct: Tensor, voice: Tensor) -> Tensor:
-    """The surprise of the filter and of single steps at the truth, two cross-entropies, and
-    the weight given to bins with no wanted sound in them.
-    """
+def losses(
+    batch: Lesson, phase: Tensor, balance: Tensor, direct: Tensor, voice: Tensor, trust: Tensor
+) -> Tensor:
+    """The surprise of the filter and of single steps, two cross-entropies, and wasted weight."""
     cosine, sine, level = batch.cues.unbind(1)
     weighted = [phase * cosine, phase * sine, balance * level, balance]
     observed = torch.cat([part.sum(2) for part in weighted], dim=-1)
     ring = (observed @ batch.expected.flatten(2).mT).gather(2, batch.ring_index)
-    speaking = voice.sigmoid()[..., None].detach().clamp(max=MOST_SURE)
-    likelihood = speaking * ring.softmax(-1) + (1 - speaking) / len(RING_DEG)
+    likelihood = trust[..., None] * ring.softmax(-1) + (1 - trust[..., None]) / len(RING_DEG)
     belief, beliefs = torch.full_like(ring[:, 0], 1 / len(RING_DEG)), []
     for step in likelihood.unbind(1):
         belief = ((1 - CHANGE) * belief + CHANGE / len(RING_DEG)) * step

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from activeloc.arrays import Integers
 from activeloc.hearing.features import FEATURES, SHAPE
-from activeloc.hearing.reliability import BANDS, PITCH_BINS, POOL, SPREAD, UNIT
+from activeloc.hearing.reliability import BANDS, MOST_SURE, PITCH_BINS, POOL, SPREAD, UNIT
 from activeloc.hearing.spectra import BINS, FRAMES
 
 
@@ -22,17 +22,19 @@ class Network(nn.Module):
         self.summarise = nn.Linear(BANDS * width + FRAMES * PITCH_BINS, memory)
         self.recur = nn.GRU(memory, memory, batch_first=True)
         self.advise = nn.Linear(memory, BANDS * width)
-        self.decide = nn.Linear(memory, 1)
+        self.decide = nn.Linear(memory, 2)
         self.judge = nn.Linear(width, width, bias=False)
         self.weigh = nn.Linear(width, 3)
         self.weigh.bias.data[:] = torch.tensor([-1.0, -1.5, -2.0])
+        self.decide.bias.data[:] = torch.tensor([0.0, 1.0])
         self.spread, self.pool = torch.tensor(SPREAD.T.copy()), torch.tensor(POOL).tile(FRAMES)
 
     def forward(self, features: Tensor, traits: Tensor, state: Tensor) -> tuple[Tensor, ...]:
         """Features are (clips, steps, frames, bins, FEATURES), and traits (clips, bins, 3).
 
         Returns the weights of phase and balance, the logit that a bin is direct sound (which
-        only guides training), the logit that a wanted sound is present, and the last state.
+        only guides training), the logit that a wanted sound is present, the trust in the step,
+        and the last state.
         """
         clips, steps = features.shape[:2]
         with torch.autocast("cpu"):
@@ -48,7 +50,9 @@ class Network(nn.Module):
             hidden = (self.judge(hidden) + advice).relu_().flatten(0, -2)
             scores = torch.addmm(self.weigh.bias[:, None], self.weigh.weight, hidden.T)
         phase, balance, direct = scores.float().view(3, *features.shape[:-1])
-        return _positive(phase), 4 * _positive(balance), direct, self.decide(context)[..., 0], state
+        voice, aimed = self.decide(context).unbind(-1)
+        trust = MOST_SURE * voice.detach().sigmoid() * aimed.sigmoid()
+        return _positive(phase), 4 * _positive(balance), direct, voice, trust, state
 
     def export(self) -> dict[str, Integers]:
         """The weights as the package takes them."""
@@ -69,6 +73,6 @@ class Network(nn.Module):
             "advise": torch.cat(verdicts).T,
         }
         return {
-            name: (weight.detach() / UNIT).round().clamp(-32767, 32767).short().contiguous().numpy()
+            name: (weight.detach() / UNIT).round().short().contiguous().numpy()
             for name, weight in weights.items()
         }

@@ -9,7 +9,7 @@ import numpy as np
 from activeloc import Ears, Estimate, Localizer
 from activeloc.arrays import Floats
 from activeloc.geometry import angles_deg, wrap
-from activeloc.hearing.reliability import ListenFor, Reliability
+from activeloc.hearing.reliability import ListenFor, Reliability, Verdict
 from training.examples import STEP, STEPS, Example
 from training.synthesis import RATE
 
@@ -59,10 +59,10 @@ def report(examples: list[Example], listen_for: ListenFor) -> None:
     """Print the scores, then those with each ingredient taken away."""
     judge = Reliability.judge
 
-    def evenly(network: Reliability, features: Floats) -> tuple[Floats, float]:
-        weights, log_odds = judge(network, features)
-        weights[:] = weights.mean(axis=(0, 2), keepdims=True)
-        return weights, log_odds
+    def evenly(network: Reliability, features: Floats) -> Verdict:
+        verdict = judge(network, features)
+        verdict.weights[:] = verdict.weights.mean(axis=(0, 2), keepdims=True)
+        return verdict
 
     print(listen_for, score(examples, listen_for=listen_for))
     for cue in "itd", "ild":

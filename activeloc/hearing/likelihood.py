@@ -17,20 +17,22 @@ from activeloc.arrays import Complexes, Floats, Integers
 from activeloc.compiled import compiled
 from activeloc.hearing.cues import BALANCE, COSINE, SINE, analyse, blank_memory
 from activeloc.hearing.heads import HeadModel
-from activeloc.hearing.reliability import UNIT, ListenFor, Reliability, shipped
-from activeloc.hearing.spectra import BINS, Framer
+from activeloc.hearing.reliability import UNIT, ListenFor, Reliability, Verdict, shipped
+from activeloc.hearing.spectra import BINS, FRAMES, Framer
 from activeloc.hearing.templates import make_templates
 
 Cue = Literal["itd", "ild"]
 
 _SILENT_LOG_ODDS = -10.0
+_EVEN = np.zeros((FRAMES, 2, BINS), float32) + np.array([[0.04], [0]], float32)
 
 
 class Heard(NamedTuple):
     """One step of sound."""
 
     log_odds: float
-    """That the kind of sound listened for is present."""
+    trust: float
+    """Both as in `Verdict`."""
     rings: Floats
     """(pairs, ring): the log likelihood of each direction on each pair's ring."""
     evidence: Floats
@@ -39,6 +41,7 @@ class Heard(NamedTuple):
     """The power of the direct sound in each bin."""
     power: Floats
     """(frames, bins): the power of all the sound."""
+    cues: Floats
 
 
 @compiled
@@ -96,12 +99,17 @@ class Hearing:
         self.framer.restart()
         self._memory[:] = self._reliability.state[:] = 0
 
-    def weigh(self, spectra: Complexes) -> tuple[Floats, Floats, Floats, float]:
-        """The step's cues, their weights and their power, and the log odds of a voice."""
+    def weigh(self, spectra: Complexes) -> tuple[Floats, Floats, Verdict]:
+        """The step's cues, their power, and what the network makes of them."""
         cues, features, power = analyse(spectra, self.templates.pairs, self._memory)
-        weights, log_odds = self._reliability.judge(features)
-        return cues, weights, power, log_odds if power[-1, 0] else _SILENT_LOG_ODDS
+        verdict = self._reliability.judge(features)
+        return cues, power, verdict if power[-1, 0] else Verdict(verdict[0], _SILENT_LOG_ODDS, 0.0)
 
     def hear(self, spectra: Complexes) -> Heard:
-        cues, weights, power, log_odds = self.weigh(spectra)
-        return Heard(log_odds, *_score(cues, weights, power, self._gains, self._expected), power)
+        cues, power, (weights, log_odds, trust) = self.weigh(spectra)
+        scores = _score(cues, weights, power, self._gains, self._expected)
+        return Heard(log_odds, trust, *scores, power, cues)
+
+    def unweighted(self, heard: Heard) -> Floats:
+        """The rings of all the sound, voice or not."""
+        return _score(heard.cues, _EVEN, heard.power, self._gains, self._expected)[0]

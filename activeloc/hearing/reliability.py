@@ -17,6 +17,8 @@ from activeloc.hearing.spectra import BINS, FRAMES
 
 ListenFor = Literal["speech", "any"]
 
+MOST_SURE = 0.96
+"""Even a clear voice can mislead, by an echo. This bounds what one step can rule out."""
 BANDS = 16
 PITCH_BINS = 64
 """The recurrent layer sees these lowest bins one by one."""
@@ -27,6 +29,17 @@ _CENTRES = np.geomspace(BINS / 8, BINS * 9 / 8 - 1, BANDS) - BINS / 8
 SPREAD = np.array([np.interp(np.arange(BINS), _CENTRES, unit) for unit in np.eye(BANDS)], float32)
 """(bands, bins): triangles, wider toward the top."""
 POOL = SPREAD / (FRAMES * SPREAD.sum(axis=1, keepdims=True))
+
+
+class Verdict(NamedTuple):
+    """Of one step."""
+
+    weights: Floats
+    """(frames, 2, bins): those of phase and balance."""
+    log_odds: float
+    """That the kind of sound listened for is present."""
+    trust: float
+    """The probability that it is, and that the weighted cues point at it."""
 
 
 class _Layers(NamedTuple):
@@ -115,7 +128,7 @@ def _remember(state: Floats, heard: Floats, recalled: Floats) -> None:
 
 
 @compiled
-def _run(features: Floats, state: Floats, layers: _Layers) -> tuple[Floats, float]:
+def _run(features: Floats, state: Floats, layers: _Layers) -> tuple[Floats, float, float]:
     width = len(layers.describe)
     hidden, judged = (
         np.zeros((FRAMES, width, BINS), float32),
@@ -128,7 +141,7 @@ def _run(features: Floats, state: Floats, layers: _Layers) -> tuple[Floats, floa
     _remember(state[0], heard[0], recalled[0])
 
     verdict, advice = _dense(layers.advise, state, -np.inf)[0], np.zeros((width, BINS), float32)
-    _add_product(verdict[:-1].reshape(width, BANDS), SPREAD, advice)
+    _add_product(verdict[:-2].reshape(width, BANDS), SPREAD, advice)
     weights = np.zeros((FRAMES, 2, BINS), float32)
     for frame in range(FRAMES):
         _each_bin(layers.judge, hidden[frame], advice, judged[frame])
@@ -138,7 +151,7 @@ def _run(features: Floats, state: Floats, layers: _Layers) -> tuple[Floats, floa
                 score = weights[frame, cue, f] + layers.weigh[cue, width]
                 positive = score + np.sqrt(score * score + float32(1))
                 weights[frame, cue, f] = scale * positive * positive
-    return weights, verdict[-1]
+    return weights, verdict[-2], MOST_SURE * float(_sigmoid(verdict[-2]) * _sigmoid(verdict[-1]))
 
 
 def shipped(listen_for: ListenFor) -> dict[str, Integers]:
@@ -157,6 +170,5 @@ class Reliability:
         self._layers = _Layers(describe, head @ traits + frequency @ SPREAD, judge, weigh, *large)
         self.state = np.zeros((1, len(self._layers.recall) - 1), float32)
 
-    def judge(self, features: Floats) -> tuple[Floats, float]:
-        """The weights of phase and balance, (frames, 2, bins), and the log odds of a voice."""
-        return _run(features, self.state, self._layers)
+    def judge(self, features: Floats) -> Verdict:
+        return Verdict(*_run(features, self.state, self._layers))

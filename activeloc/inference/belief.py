@@ -23,12 +23,11 @@ STRIDES = np.array(
 )
 """For each gait, the chance in a step of moving by -2 to 2 cells."""
 FIRST_GAIT = np.array([0.9, 0.05, 0.05], float32)
-MOST_SURE = 0.96
-"""Even a clear voice can mislead, by an echo. This bounds what one step can rule out."""
 LEVELLING = 0.06
 """Each step moves the rows' shares this far toward the prior's, in the logarithm. A faint hint of
 elevation is more often a lasting error of the model, and would otherwise add up without end."""
 
+_STILL_DEG, _IMAGINED = 0.2, 0.1
 _BEGINS, _ENDS = 0.2, 0.06  # the chances in a step that speech begins, and that it ends
 _CAUTION = 1.0  # off the log odds: the network was trained with more speech than a robot hears
 
@@ -43,7 +42,7 @@ def _decay(exponent: float32) -> float32:
 
 
 @compiled
-def likelihood_ratio(log_likelihood: Floats, voiced: float) -> Floats:
+def likelihood_ratio(log_likelihood: Floats, trust: float) -> Floats:
     """Over the grid: how much likelier the sound is than if it came from nowhere in particular."""
     ratio, mean = log_likelihood.reshape(ROWS, CELLS), 0.0
     highest = np.full(CELLS, -np.inf, float32)
@@ -59,10 +58,10 @@ def likelihood_ratio(log_likelihood: Floats, voiced: float) -> Floats:
             ratio[row, cell] = _decay(ratio[row, cell] - top)
             total += ratio[row, cell]
         mean += ELEVATION_WEIGHTS[row] * total / CELLS
-    unvoiced, scale = float32(1 - voiced), float32(voiced / mean)
+    doubt, scale = float32(1 - trust), float32(trust / mean)
     for row in range(ROWS):
         for cell in range(CELLS):
-            ratio[row, cell] = unvoiced + scale * ratio[row, cell]
+            ratio[row, cell] = doubt + scale * ratio[row, cell]
     return ratio
 
 
@@ -111,6 +110,16 @@ def _step(
     return belief, float(changed), float(total)
 
 
+@compiled
+def _reflect(joint: Floats, gait: int, facing_deg: float, share: float32) -> None:
+    """Move a share of those who walk to their mirror images, standing."""
+    axis = round(2 * facing_deg + 180) % CELLS
+    for row in range(ROWS):
+        for cell in range(CELLS):
+            joint[0, row, axis - cell] += share * joint[gait, row, cell]
+            joint[gait, row, cell] *= float32(1) - share
+
+
 class Belief:
     def __init__(self, prior: Prior) -> None:
         self.prior = prior
@@ -120,14 +129,14 @@ class Belief:
         """One less the probability of the state in which nobody speaks."""
         self._joint = FIRST_GAIT[:, None, None] * prior.density
 
-    def update(self, log_odds: float, ratio: Floats) -> None:
-        """Take one step: the log odds of a voice, and the likelihood ratio of each direction."""
-        prior, voice = self.prior, voiced(log_odds)
+    def update(self, log_odds: float, trust: float, ratio: Floats) -> None:
+        """Take one step: the network's verdict, and the likelihood ratio of each direction."""
+        prior = self.prior
         self.direction, changed, total = _step(
             self._joint, prior.density, float32(prior.change), ratio
         )
         # Sound from where people usually speak is likelier a voice. With a uniform prior this is 1.
-        place_odds = 1 + (changed / prior.change - 1) / max(voice, 0.01)
+        place_odds = 1 + (changed / prior.change - 1) / max(trust, 0.01)
         expected = self.speaking * (1 - _ENDS) + (1 - self.speaking) * _BEGINS
         odds = (
             expected
@@ -138,13 +147,16 @@ class Belief:
         self.speaking = odds / (1 + odds)
         prior.learn(self.direction, self.speaking, changed / total)
 
+    def turn(self, from_deg: float, by_deg: float) -> None:
+        """The mirror image of someone who stands walks the way that the head turns.
+
+        A head that followed such a walker would never find out, so the belief doubts them.
+        """
+        if abs(by_deg) > _STILL_DEG:
+            _reflect(self._joint, 1 if by_deg > 0 else 2, from_deg, float32(_IMAGINED))
+
     def wait(self, steps: float) -> None:
         """Let time pass with nothing heard."""
         kept = (1 - self.prior.change) ** steps
         self._joint += (1 - kept) * (FIRST_GAIT[:, None, None] * self.prior.density - self._joint)
         self.direction, self.speaking = self._joint.sum(axis=0), 0.0
-
-
-def voiced(log_odds: float) -> float:
-    """The probability that a step's evidence comes from a talker."""
-    return min(0.5 + 0.5 * math.tanh(log_odds / 2), MOST_SURE)

@@ -2,12 +2,15 @@
 
 import math
 
+import numpy as np
+
 from activeloc.arrays import Floats
 from activeloc.geometry import Pose
 from activeloc.hearing.likelihood import Heard, Hearing
 from activeloc.hearing.rings import look_up, ring_places
-from activeloc.inference.belief import Belief, likelihood_ratio, voiced
-from activeloc.inference.grid import DIRECTIONS, Bearing, bearing, blur
+from activeloc.inference.belief import Belief, likelihood_ratio
+from activeloc.inference.distractors import Distractors
+from activeloc.inference.grid import DIRECTIONS, ROWS, Bearing, bearing, blur
 from activeloc.inference.pose import ENCODER_DEG
 from activeloc.inference.prior import Prior
 from activeloc.inference.talkers import Talkers
@@ -22,23 +25,30 @@ class Filter:
     def __init__(self, hearing: Hearing, prior: Prior, is_measured: bool) -> None:
         self._hearing, self._model_deg = hearing, _MODEL_DEG[is_measured]
         self.belief, self.talkers = Belief(prior), Talkers()
+        self._distractors = Distractors()
         self.to_world = blur
         """The change of frame, from the head's to the world's."""
-        self._pan_variance = 0.0
+        self._pan_deg = self._pan_variance = 0.0
         self._tilt(0.0)
 
     def _tilt(self, tilt_deg: float) -> None:
         self._tilt_deg = tilt_deg
         directions = DIRECTIONS @ Pose(0, tilt_deg).axes()
         self._places = ring_places(self._hearing.templates.planes, directions)
+        self._level_places = ring_places(self._hearing.templates.planes, directions[ROWS // 2])
 
     def step(self, heard: Heard, pose: Pose, pan_variance: float, time_s: float) -> None:
         if abs(pose.tilt_deg - self._tilt_deg) > _TILT_STEP_DEG:
             self._tilt(pose.tilt_deg)
-        self._pan_variance = pan_variance
-        ratio = likelihood_ratio(look_up(heard.rings, self._places), voiced(heard.log_odds))
+        self.belief.turn(self._pan_deg, pose.pan_deg - self._pan_deg)
+        self._pan_deg, self._pan_variance = pose.pan_deg, pan_variance
+        ratio = likelihood_ratio(look_up(heard.rings, self._places), heard.trust)
         ratio = self.to_world(ratio, pose.pan_deg, math.sqrt(pan_variance))
-        self.belief.update(heard.log_odds, ratio)
+        self._distractors.discount(ratio)
+        self.belief.update(heard.log_odds, heard.trust, ratio)
+        if self.belief.speaking < 0.5:
+            level = look_up(self._hearing.unweighted(heard), self._level_places)
+            self._distractors.learn(blur(np.exp(level - level.max())[None], pose.pan_deg, 2.0)[0])
         self.talkers.update(ratio, self.belief, pose.pan_deg, time_s)
 
     def bearing(self, facing_deg: float) -> Bearing:

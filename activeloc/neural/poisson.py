@@ -50,8 +50,8 @@ class Accumulator(Belief):
         self._code = code
         self._sum: Floats = np.zeros(len(AZIMUTHS_DEG))
 
-    def update(self, log_odds: float, ratio: Floats) -> None:
-        super().update(log_odds, ratio)
+    def update(self, log_odds: float, trust: float, ratio: Floats) -> None:
+        super().update(log_odds, trust, ratio)
         self._gather(1, self._code.spikes(np.log(ELEVATION_WEIGHTS @ ratio)))
 
     def wait(self, steps: float) -> None:

@@ -4,7 +4,15 @@ from scipy.special import expit
 
 from activeloc import Ears, Localizer
 from activeloc.hearing.features import FEATURES, SHAPE
-from activeloc.hearing.reliability import PITCH_BINS, POOL, SPREAD, UNIT, Reliability, shipped
+from activeloc.hearing.reliability import (
+    MOST_SURE,
+    PITCH_BINS,
+    POOL,
+    SPREAD,
+    UNIT,
+    Reliability,
+    shipped,
+)
 from activeloc.hearing.spectra import BINS, FRAMES
 from activeloc.hearing.templates import choose_pairs
 
@@ -31,14 +39,15 @@ def test_the_compiled_network_is_the_plain_one(listen_for):
         reset, keep = expit(heard[:2] + recalled[:2])
         state = keep * state + (1 - keep) * np.tanh(heard[2] + reset * recalled[2])
         verdict = dense("advise", state)
-        judged = np.maximum(w["judge"] @ hidden + verdict[:-1].reshape(-1, len(SPREAD)) @ SPREAD, 0)
+        judged = np.maximum(w["judge"] @ hidden + verdict[:-2].reshape(-1, len(SPREAD)) @ SPREAD, 0)
         scores = w["weigh"][:, :-1] @ judged + w["weigh"][:, -1:]
 
-        weights, log_odds = network.judge(features)
+        weights, log_odds, trust = network.judge(features)
         assert weights == pytest.approx(
             [[0.25], [1]] * (scores + np.hypot(scores, 1)) ** 2, rel=0.01
         )
-        assert log_odds == pytest.approx(verdict[-1], abs=1e-3)
+        assert log_odds == pytest.approx(verdict[-2], abs=1e-3)
+        assert trust == pytest.approx(MOST_SURE * expit(verdict[-2:]).prod(), abs=1e-3)
 
 
 def others():

@@ -29,7 +29,7 @@ def test_the_filter_follows_its_equations():
         scores = scores + rng.normal(size=(ROWS, CELLS))
 
         ratio = model.likelihood_ratio(np.float32(scores.ravel()), voiced)
-        fast.update(0.0, blur(ratio, pan_deg, spread_deg))
+        fast.update(0.0, voiced, blur(ratio, pan_deg, spread_deg))
 
         likelihood = np.exp(scores)
         likelihood = 1 - voiced + voiced * likelihood / (ELEVATION_WEIGHTS @ likelihood).mean()
@@ -44,10 +44,10 @@ def test_the_filter_follows_its_equations():
 def test_waiting_is_like_many_steps_of_silence():
     beliefs = [model.Belief(make_prior("uniform")) for _ in range(2)]
     for belief in beliefs:
-        belief.update(5.0, np.float32(np.tile(gaussian(40, 10), (ROWS, 1))))
+        belief.update(5.0, 0.9, np.float32(np.tile(gaussian(40, 10), (ROWS, 1))))
     beliefs[0].wait(50)
     for _ in range(50):
-        beliefs[1].update(-5.0, np.ones((ROWS, CELLS), np.float32))
+        beliefs[1].update(-5.0, 0.0, np.ones((ROWS, CELLS), np.float32))
     far = np.abs(wrap(AZIMUTHS_DEG + 140)) < 60
     assert beliefs[0].direction[:, far] == pytest.approx(beliefs[1].direction[:, far], rel=0.01)
     assert beliefs[1].speaking < 0.01

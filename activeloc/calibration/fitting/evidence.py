@@ -7,7 +7,6 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 from scipy.ndimage import uniform_filter1d
-from scipy.special import expit
 
 from activeloc.arrays import Complexes, Floats, Integers, Samples
 from activeloc.errors import InputError, require_between
@@ -158,10 +157,10 @@ def _weigh(hearing: Hearing, audio: Samples) -> tuple[Complexes, Floats, float]:
     for step in range(steps):
         whole = hearing.framer.push(audio[step * length : (step + 1) * length])
         assert whole is not None
-        _, judged, _, log_odds[step] = hearing.weigh(whole)
+        judged, log_odds[step], trust = hearing.weigh(whole)[2]
         heard = whole[..., FIRST_BIN : FIRST_BIN + BINS]  # fewer at low sample rates
-        spectra[step, ..., : heard.shape[-1]], weights[step] = heard, judged[:, :1]
-    weights *= expit(log_odds)[:, None, None, None] * spectra.all(axis=2, keepdims=True)
+        spectra[step, ..., : heard.shape[-1]], weights[step] = heard, trust * judged[:, :1]
+    weights *= spectra.all(axis=2, keepdims=True)
     presence = np.count_nonzero(log_odds > 0) / max(steps, 1)
     return spectra.reshape(-1, channels, BINS), weights.reshape(-1, 1, BINS), presence
 
