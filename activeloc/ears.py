@@ -94,7 +94,7 @@ class Ears:
         if not path.is_file():
             raise InputError(f"ears are {SPEC_FORMS}; there is no file {str(path)!r}")
         if path.suffix.lower() in (".yaml", ".yml"):  # not `is_yaml`, whose module is slow to load
-            from activeloc.rig import load_rig
+            from activeloc.settings.rig import load_rig
 
             return load_rig(path).load_ears()
         return Ears.from_sofa(path) if path.suffix.lower() == ".sofa" else Ears.load(path)

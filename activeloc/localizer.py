@@ -15,12 +15,20 @@ from activeloc.geometry import Pose, wrap
 from activeloc.hearing.heads import HeadModel
 from activeloc.hearing.likelihood import Cue, Hearing
 from activeloc.hearing.reliability import ListenFor
+from activeloc.inference.belief import Belief
 from activeloc.inference.clock import Clock
-from activeloc.inference.filter import Filter
+from activeloc.inference.filter import Filter, ToWorld
 from activeloc.inference.fusion import Fusion, SeenFace
-from activeloc.inference.grid import AZIMUTHS_DEG, Bearing, normalised, over_azimuth, spread_about
+from activeloc.inference.grid import (
+    AZIMUTHS_DEG,
+    Bearing,
+    blur,
+    normalised,
+    over_azimuth,
+    spread_about,
+)
 from activeloc.inference.pose import Axis, Motor, Signal, last
-from activeloc.inference.prior import PriorName, make_prior
+from activeloc.inference.prior import Prior, PriorName, make_prior
 from activeloc.sighting import Sighting
 
 if TYPE_CHECKING:
@@ -102,11 +110,23 @@ class Localizer:
     def reset(self) -> None:
         """Forget the belief, the talkers and the faces. The clock and the pose go on."""
         self._hearing.reset()
-        self._filter = Filter(self._hearing, make_prior(self._prior), self.ears.model.measured)
-        self._fusion = Fusion(self._pairs)
+        belief, is_measured = self._new_belief(make_prior(self._prior)), self.ears.model.measured
+        self._filter = Filter(self._hearing, belief, self._new_to_world(), is_measured)
+        self._fusion = self._new_fusion()
         self._has_seen = self.vision is not None
         self._conclusion: _Conclusion | None = None
         self._clock.release()
+
+    # The three stages that another model of perception may replace.
+
+    def _new_belief(self, prior: Prior) -> Belief:
+        return Belief(prior)
+
+    def _new_to_world(self) -> ToWorld:
+        return blur
+
+    def _new_fusion(self) -> Fusion:
+        return Fusion(self._pairs)
 
     @property
     def front_back_ambiguous(self) -> bool:

@@ -19,9 +19,9 @@ from activeloc.calibration.outcomes.microphones import sweep_array_outcome
 from activeloc.calibration.positions import fit_positions
 from activeloc.calibration.taking import moves
 from activeloc.calibration.taking.bench import simulated
-from activeloc.files.settings import validate
 from activeloc.geometry import unit_vectors
 from activeloc.loop import ticks
+from activeloc.settings.models import validate
 from activeloc.sim.scene import Scene
 from activeloc.sim.simulation import Simulation
 

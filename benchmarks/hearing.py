@@ -9,8 +9,8 @@ import numpy as np
 import pyroomacoustics
 
 from activeloc import Ears, Gaze, Localizer
-from activeloc.files.settings import validate
 from activeloc.geometry import unit_vectors
+from activeloc.settings.models import validate
 from activeloc.sim.scene import Scene
 from activeloc.sim.simulation import Simulation
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from activeloc.files.settings import validate
+from activeloc.settings.models import validate
 from activeloc.sim.scene import Scene
 from activeloc.sim.simulation import Simulation
 from activeloc.vision.model import NAME

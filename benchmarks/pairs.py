@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from activeloc.files.settings import validate
+from activeloc.settings.models import validate
 from activeloc.sim.company import Company
 from activeloc.sim.scene import Scene
 from activeloc.sim.simulation import Simulation

@@ -14,8 +14,8 @@ import pyroomacoustics as pra
 from scipy import signal
 
 from activeloc import Ears
-from activeloc.files.settings import validate
 from activeloc.geometry import Pose, wrap
+from activeloc.settings.models import validate
 from activeloc.sim.listener import Listener
 from activeloc.sim.room import Room
 from activeloc.sim.scene import Scene, load_scene

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from activeloc import Ears, Localizer, Vision
-from activeloc.files.settings import validate
+from activeloc.settings.models import validate
 from activeloc.sim.scene import Scene
 from activeloc.sim.simulation import Simulation
 from activeloc.vision.model import NAME

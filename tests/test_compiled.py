@@ -4,7 +4,7 @@ import sys
 
 SCRIPT = """
 from numba.core import event
-from activeloc.files.settings import validate
+from activeloc.settings.models import validate
 from activeloc.loop import ticks
 from activeloc.sim.scene import Scene
 from activeloc.sim.simulation import Simulation

@@ -13,11 +13,11 @@ from activeloc.errors import DeviceError
 from activeloc.files.audio import AudioFile
 from activeloc.files.poses import PoseLog
 from activeloc.files.recording import Recording
-from activeloc.files.settings import validate
 from activeloc.geometry import Pose
 from activeloc.hardware.camera import LiveCamera
 from activeloc.hardware.microphone import LiveMicrophone
-from activeloc.rig import CameraSettings
+from activeloc.settings.models import validate
+from activeloc.settings.rig import CameraSettings
 from activeloc.sim.scene import Scene
 from activeloc.sim.simulation import Simulation
 from tests.hardware.conftest import bench, clock, keep, sound_server, webcam  # noqa: F401

@@ -25,7 +25,7 @@ def check(
     from activeloc.cli.console import console, printable, starting
     from activeloc.hardware.checkup import TALKER_DEG, Checkup, Finding
     from activeloc.hardware.robot import open_rig
-    from activeloc.rig import load_rig
+    from activeloc.settings.rig import load_rig
 
     rig, faults = load_rig(file), 0
     console.print(

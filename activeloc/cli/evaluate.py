@@ -93,7 +93,7 @@ def _show(results: "Results") -> None:
 
 def _replay(suite: "Suite", number: int, name: str | None, folder: Path | None) -> None:
     from activeloc.cli.console import console, printable
-    from activeloc.files.settings import suggest
+    from activeloc.settings.models import suggest
     from activeloc.sim.evaluation.measures import MEASURES
     from activeloc.sim.evaluation.trial import play
 

@@ -119,7 +119,7 @@ def _rig_text(answers: dict[str, Any], file: Path) -> str:
     from jinja2 import Environment, PackageLoader
 
     from activeloc.hardware.buses import BUSES
-    from activeloc.rig import HeadSettings
+    from activeloc.settings.rig import HeadSettings
 
     def beside_the_rig(text: str | None) -> str | None:
         is_file = text and (".py:" in text or Path(text).is_file())
@@ -145,8 +145,9 @@ def _rig_text(answers: dict[str, Any], file: Path) -> str:
 
 
 def _require_usable(temporary: Path, file: Path) -> None:
-    from activeloc.files.settings import read_yaml, validate
-    from activeloc.rig import Rig
+    from activeloc.settings.models import validate
+    from activeloc.settings.rig import Rig
+    from activeloc.settings.text import read_yaml
 
     rig = validate(Rig, read_yaml(temporary), file)
     rig.channels(rig.load_ears())

@@ -1,6 +1,5 @@
 """`activeloc locate`: who spoke when, from where, in a recording."""
 
-import math
 import sys
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, closing
@@ -53,8 +52,6 @@ def locate(
     from activeloc.cli.report import JsonLines, Summary
     from activeloc.files.playback import open_playback
 
-    if pose_start is not None and not (pose and math.isfinite(pose_start)):
-        raise InputError("--pose-start is a number of seconds, and goes with --pose")
     if not video and (face_model or fov_deg is not None):
         raise InputError("--fov-deg and --face-model go with --video, which may be the same file")
     summary, watched = Summary(), view or bool(view_at)

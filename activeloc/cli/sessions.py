@@ -15,13 +15,14 @@ from activeloc.devices import HEALTHY
 from activeloc.ears import Ears
 from activeloc.errors import InputError
 from activeloc.files.recorder import Recorder
-from activeloc.files.settings import Model, is_yaml, read_yaml, to_yaml, validate
 from activeloc.geometry import wrap
+from activeloc.hardware.wiring import Wiring
 from activeloc.inference.pose import Motor
 from activeloc.loop import Tick, paced, ticks
-from activeloc.rig import Rig, is_rig, load_rig
-from activeloc.tuning import Tuning
-from activeloc.wiring import Wiring
+from activeloc.settings.models import changed, validate
+from activeloc.settings.rig import Rig, is_rig, load_rig
+from activeloc.settings.text import is_yaml, read_yaml
+from activeloc.settings.tuning import Tuning
 
 if TYPE_CHECKING:
     from activeloc.calibration.adaptation import Adaptation
@@ -112,7 +113,7 @@ class SceneSession(Session):
         return self.simulation.truth(tick.block.time_s)[:2]
 
     def _description(self) -> dict[str, str]:
-        return {"scene.yaml": to_yaml(self.simulation.scene.plain())}
+        return {"scene.yaml": self.simulation.scene.text()}
 
     def outcome(self) -> Iterator[str]:
         if self._speaking:
@@ -199,8 +200,8 @@ def open_session(
         return
     from activeloc.hardware.robot import open_rig
 
-    microphone = _changed(rig.microphone, name=mic, channels=channels)
-    changes = {"microphone": microphone, "tuning": _changed(rig.tuning, **tuning)}
+    microphone = changed(rig.microphone, name=mic, channels=channels)
+    changes = {"microphone": microphone, "tuning": changed(rig.tuning, **tuning)}
     rig = rig.model_copy(update=changes | {"ears": ears or rig.ears})
     with open_rig(rig) as robot:
         yield RigSession(rig, robot, seconds or math.inf)
@@ -221,14 +222,8 @@ def _scene_session(
     from activeloc.sim.simulation import Simulation
 
     scene = load_scene(file)
-    changes: dict[str, object] = {"tuning": _changed(scene.tuning, **tuning)}
+    changes: dict[str, object] = {"tuning": changed(scene.tuning, **tuning)}
     if ears:
         changes |= {"ears": ears, "true_ears": scene.true_ears if file else None}
     simulation = Simulation(scene.model_copy(update=changes), seconds)
     return SceneSession(file.name if file else "Simulated room", simulation)
-
-
-def _changed(settings: Model, **changes: object) -> Model:
-    """The settings with those changes that are not None, checked again."""
-    given = {name: value for name, value in changes.items() if value is not None}
-    return validate(type(settings), dict(settings) | given)

@@ -13,6 +13,7 @@ import soundfile
 from activeloc.arrays import Floats
 from activeloc.devices import Block
 from activeloc.errors import InputError
+from activeloc.files.paths import require_file
 
 if TYPE_CHECKING:
     from activeloc.files.video import VideoSound
@@ -90,8 +91,7 @@ def check_channels(
 
 
 def _open(path: Path) -> "_Libsndfile | VideoSound":
-    if not path.is_file():
-        raise InputError(f"{path} is not a file" if path.exists() else f"{path} does not exist")
+    require_file(path)
     if path.stat().st_size == 0:
         raise InputError(f"{path} is empty")
     if path.suffix.lower() == ".raw":

@@ -11,6 +11,7 @@ import numpy as np
 
 from activeloc.errors import InputError, require_between
 from activeloc.files.output import new_file
+from activeloc.files.paths import require_file
 from activeloc.hearing.heads import HeadModel, Mismatched, OpenArray, RigidSphere
 from activeloc.hearing.learned import Adapted, Corrected
 from activeloc.hearing.measured import MeasuredHead
@@ -38,8 +39,7 @@ def write_ears(path: Path, model: HeadModel, rig: str) -> None:
 
 def read_ears(path: Path) -> tuple[HeadModel, str]:
     """The model, and the name of the rig that it belongs to."""
-    if not path.is_file():
-        raise InputError(f"{path}: no such file")
+    require_file(path)
     with _archive(path, "is not") as stored, np.errstate(all="ignore"):
         model = _built(stored)
         require_between("the number of microphones", len(model.positions_m), 2, 16)

@@ -1,6 +1,7 @@
 """A log of where the head pointed."""
 
 import logging
+import math
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -43,6 +44,11 @@ def state_row(time_s: float, state: HeadState) -> list[float | None]:
     """The values of `COLUMNS`."""
     poses = (*(state.measured or (None, None)), *(state.commanded or (None, None)))
     return [time_s, *poses, state.heading_deg, int(state.self_speaking)]
+
+
+def require_start_fits(log_path: Path | None, start_s: float | None) -> None:
+    if start_s is not None and not (log_path and math.isfinite(start_s)):
+        raise InputError("--pose-start is a number of seconds, and goes with --pose")
 
 
 class PoseLog:

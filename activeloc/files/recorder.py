@@ -14,10 +14,10 @@ from activeloc.errors import InputError
 from activeloc.files import recording
 from activeloc.files.output import new_folder, sync
 from activeloc.files.poses import state_row
-from activeloc.files.settings import to_yaml
 from activeloc.inference.pose import Motor
 from activeloc.loop import Tick
-from activeloc.tuning import Tuning
+from activeloc.settings.text import to_yaml
+from activeloc.settings.tuning import Tuning
 
 if TYPE_CHECKING:
     from activeloc.files.video import VideoWriter

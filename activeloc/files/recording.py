@@ -12,12 +12,12 @@ from activeloc.ears import Ears
 from activeloc.errors import InputError
 from activeloc.files.audio import AudioFile
 from activeloc.files.poses import COLUMNS, PoseLog, head_state
-from activeloc.files.settings import Document, read_settings
 from activeloc.files.table import Table
 from activeloc.geometry import Pose
 from activeloc.inference.pose import Motor
+from activeloc.settings.models import Document, read_settings
+from activeloc.settings.tuning import Tuning
 from activeloc.sighting import Sighting
-from activeloc.tuning import Tuning
 
 MANIFEST = "recording.yaml"
 AUDIO = "audio.wav"

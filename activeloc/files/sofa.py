@@ -8,6 +8,7 @@ import numpy as np
 
 from activeloc.arrays import Floats, Integers
 from activeloc.errors import InputError, require_between
+from activeloc.files.paths import require_file
 from activeloc.geometry import angles_deg, unit_vectors
 from activeloc.hearing.measured import MeasuredHead
 
@@ -41,8 +42,7 @@ def read_sofa(path: Path) -> MeasuredHead:
 
 def read_responses(path: Path) -> Responses:
     """The responses as they are stored, one for each direction."""
-    if not path.is_file():
-        raise InputError(f"{path}: no such file")
+    require_file(path)
     try:
         with h5py.File(path) as file:
             return _responses(file)
@@ -94,7 +94,8 @@ def _numbers(file: h5py.File, name: str) -> Floats:
 def _cartesian(file: h5py.File, name: str, default: Floats, typed_by: str = "") -> Floats:
     if name not in file:
         return default[None]
-    values = _numbers(file, name).reshape(-1, 3)
+    values = _numbers(file, name)
+    values = (values[0].T if values.ndim == 3 else values).reshape(-1, 3)  # an emitter's is turned
     described = file.get(typed_by, file[name])
     # Writers leave ListenerUp at its Cartesian default beside a spherical ListenerView.
     if (kind := _text(described, "Type")) == "cartesian" or (
@@ -111,15 +112,26 @@ def _cartesian(file: h5py.File, name: str, default: Floats, typed_by: str = "") 
 
 def _sources_m(file: h5py.File) -> Floats:
     """Where each source is in the head's frame, whichever of the two was moved."""
-    origin, (x, _, z) = np.zeros(3), np.eye(3)
-    offsets = _cartesian(file, "SourcePosition", x) - _cartesian(file, "ListenerPosition", origin)
-    forward = _cartesian(file, "ListenerView", x)
-    left = np.cross(_cartesian(file, "ListenerUp", z, typed_by="ListenerView"), forward)
+    origin, ahead = np.zeros(3), np.eye(3)[0]
+    source, listener = (
+        _cartesian(file, "SourcePosition", ahead),
+        _cartesian(file, "ListenerPosition", origin),
+    )
+    if (emitter := _cartesian(file, "EmitterPosition", origin)).any():  # in the source's frame
+        source = source + (emitter[:, None] @ _axes(file, "Source"))[:, 0]
+    return np.asarray((_axes(file, "Listener") @ (source - listener)[..., None])[..., 0])
+
+
+def _axes(file: h5py.File, whose: str) -> Floats:
+    """Forward, left and up as rows, for each measurement."""
+    x, _, z = np.eye(3)
+    forward = _cartesian(file, f"{whose}View", x)
+    left = np.cross(_cartesian(file, f"{whose}Up", z, typed_by=f"{whose}View"), forward)
     axes = np.stack(np.broadcast_arrays(forward, left, np.cross(forward, left)), axis=1)
     lengths = np.linalg.norm(axes, axis=2, keepdims=True)
     if not lengths.all():
-        raise InputError("its ListenerView and ListenerUp do not say which way the head faces")
-    return np.asarray((axes / lengths @ offsets[..., None])[..., 0])
+        raise InputError(f"its {whose}View and {whose}Up do not say which way it faces")
+    return np.asarray(axes / lengths)
 
 
 def _one_per_direction(sources_m: Floats, usable: Floats) -> Integers:

@@ -15,6 +15,7 @@ from av.container import InputContainer
 from activeloc.arrays import Floats, Image
 from activeloc.devices import Frame
 from activeloc.errors import InputError
+from activeloc.files.paths import require_file
 
 LONGEST_SIDE_PX = 1920
 """Larger pictures are shrunk as they are read."""
@@ -69,7 +70,8 @@ class VideoSound:
         tracks = self._container.streams.audio
         if not tracks or not tracks[0].codec_context or not tracks[0].rate:
             self.close()
-            raise InputError(f"{path} has no sound that can be read")
+            cause = "its encoding or depth is not an ordinary one" if tracks else "it has no track"
+            raise InputError(f"{path} has no sound that can be read: {cause}")
         self._stream = tracks[0]
         self.sample_rate: int = self._stream.rate
         self.channels: int = self._stream.channels
@@ -124,8 +126,7 @@ class VideoWriter:
 
 
 def _open(path: Path) -> InputContainer:
-    if not path.is_file():
-        raise InputError(f"{path} is not a file" if path.exists() else f"{path} does not exist")
+    require_file(path)
     # A playlist must not lead to the network, nor a colon in a name to another protocol.
     options = {"protocol_whitelist": "file", "max_pixels": str(MOST_PIXELS)}
     try:

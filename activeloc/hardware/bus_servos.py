@@ -6,7 +6,7 @@ from itertools import cycle
 from activeloc.errors import DeviceError
 from activeloc.hardware.buses import BUSES, DEG_PER_STEP, STEPS, TRIES, Found
 from activeloc.hardware.motors import require_travel
-from activeloc.rig import HeadSettings
+from activeloc.settings.rig import HeadSettings
 
 CENTRE = STEPS // 2
 USUAL_IDS = range(21)

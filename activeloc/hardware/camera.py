@@ -17,7 +17,7 @@ from activeloc.arrays import Image
 from activeloc.devices import HEALTHY, Frame
 from activeloc.errors import DeviceError
 from activeloc.hardware.clock import Clock
-from activeloc.rig import CameraSettings, without_secrets
+from activeloc.settings.rig import CameraSettings, without_secrets
 from activeloc.sighting import Sighting
 
 FRAME_INTERVAL_S = 0.06
@@ -72,11 +72,15 @@ class LiveCamera:
             thread.join(OPEN_TIMEOUT_S)
 
     def _watch(self, capture: cv2.VideoCapture) -> None:
-        with suppress(cv2.error):
-            self._grab(capture)
+        self._use(capture)
         while not self._closed.wait(RETRY_S):
             with suppress(DeviceError, cv2.error):
-                self._grab(_open(self._settings))
+                self._use(_open(self._settings))
+
+    def _use(self, capture: cv2.VideoCapture) -> None:
+        with suppress(cv2.error):
+            self._grab(capture)
+        capture.release()  # or the device would be busy when it is opened again
 
     def _grab(self, capture: cv2.VideoCapture) -> None:
         """Take pictures until the camera fails."""
@@ -90,7 +94,6 @@ class LiveCamera:
                     due_s = now_s + FRAME_INTERVAL_S
                     self._idle.clear()
                     self._taken.put((np.asarray(image, np.uint8), time_s))
-        capture.release()
 
     def _search(self) -> None:
         try:
@@ -117,11 +120,19 @@ def _open(settings: CameraSettings) -> cv2.VideoCapture:
         capture = (
             cv2.VideoCapture(source, cv2.CAP_V4L2) if is_path else cv2.VideoCapture(int(source))
         )
+        # OpenCV prefers raw pictures, which fill a USB 2 bus and then come a few times a second.
+        capture.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*"MJPG"))
         capture.set(cv2.CAP_PROP_FRAME_WIDTH, settings.width)
         capture.set(cv2.CAP_PROP_FRAME_HEIGHT, settings.height)
     if not capture.isOpened():
         raise DeviceError(
             f"cannot open the camera {without_secrets(str(source))}. It may be unplugged or in "
             "use, or you may not be in the group `video`. `activeloc devices` lists the cameras"
+        )
+    if not any(capture.grab() for _ in range(2)):
+        capture.release()
+        raise DeviceError(
+            f"the camera {without_secrets(str(source))} opens but gives no pictures. If it is a "
+            "Raspberry Pi's camera module, which OpenCV cannot read, stream it and give the URL"
         )
     return capture

@@ -11,8 +11,8 @@ from activeloc.devices import Camera, Frame, Head, Microphone
 from activeloc.ears import Ears
 from activeloc.geometry import Pose, angles_deg, wrap
 from activeloc.hardware.head import ASTRAY_DEG
-from activeloc.rig import Rig
-from activeloc.wiring import Wiring
+from activeloc.hardware.wiring import Wiring
+from activeloc.settings.rig import Rig
 
 TALKER_DEG = 45.0
 """Where the talker stands, to the left of the head at rest."""

@@ -14,7 +14,7 @@ from activeloc.geometry import Pose
 from activeloc.hardware.clock import Clock
 from activeloc.hardware.motion import Motion
 from activeloc.hardware.motors import Motors
-from activeloc.rig import HeadSettings
+from activeloc.settings.rig import HeadSettings
 
 CYCLE_S = 0.02
 """The longest wait between commands. A new goal is sent at once."""

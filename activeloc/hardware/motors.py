@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Protocol, cast
 
 from activeloc.errors import DeviceError, InputError
-from activeloc.files.classes import load_class
-from activeloc.rig import HeadSettings
+from activeloc.settings.classes import load_class
+from activeloc.settings.rig import HeadSettings
 
 
 class Motors(Protocol):

@@ -9,7 +9,7 @@ from activeloc.errors import DeviceError
 from activeloc.hardware.libraries import import_extra
 from activeloc.hardware.motors import require_travel
 from activeloc.hardware.serial_port import open_port
-from activeloc.rig import HeadSettings
+from activeloc.settings.rig import HeadSettings
 
 CENTRE_US = 1500
 DEG_PER_US = 0.09

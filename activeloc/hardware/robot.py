@@ -12,7 +12,7 @@ from activeloc.hardware.clock import Clock
 from activeloc.hardware.head import LiveHead
 from activeloc.hardware.microphone import LiveMicrophone
 from activeloc.hardware.motors import open_motors
-from activeloc.rig import HeadSettings, Rig
+from activeloc.settings.rig import HeadSettings, Rig
 
 if TYPE_CHECKING:
     from activeloc.hardware.camera import LiveCamera
@@ -57,7 +57,7 @@ def open_camera(rig: Rig, clock: Clock, find_faces: bool = True) -> "LiveCamera"
     from activeloc.hardware.camera import LiveCamera
 
     assert rig.camera
-    vision = rig.vision() if find_faces else None
+    vision = rig.camera.vision() if find_faces else None
     return LiveCamera(rig.camera, clock, vision.detect if vision else None)
 
 

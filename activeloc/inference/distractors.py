@@ -12,11 +12,13 @@ from numpy import float32
 from activeloc.arrays import Floats
 from activeloc.compiled import compiled
 from activeloc.hearing.spectra import STEP_S
-from activeloc.inference.grid import CELLS, ROWS
+from activeloc.inference.grid import CELLS, ROWS, blur
 
-MISTAKEN = 0.4
+MISTAKEN = 2.0
 """The odds that a step's evidence is a distractor's, and not the voice's."""
 _MEMORY_STEPS, _FIRST_GUESS_STEPS = 10 / STEP_S, 5
+_ECHO_STEPS = 8  # for this long after a voice, the sound may still be the talker's
+_PLACE_DEG = 2.0
 
 
 @compiled
@@ -35,11 +37,18 @@ class Distractors:
 
     def __init__(self) -> None:
         self._density, self._steps = np.full(CELLS, 1 / CELLS, float32), float(_FIRST_GUESS_STEPS)
+        self._quiet_steps = _ECHO_STEPS
 
-    def learn(self, likelihood: Floats) -> None:
-        """Take the likelihood of each azimuth, for a step in which nobody speaks."""
+    def are_alone(self, speaking: float) -> bool:
+        """Count a step, with the probability of a voice in it. True if all its sound is theirs."""
+        self._quiet_steps = 0 if speaking > 0.5 else self._quiet_steps + 1
+        return self._quiet_steps > _ECHO_STEPS
+
+    def learn(self, log_likelihood: Floats, pan_deg: float) -> None:
+        """Take such a step's log likelihood of each azimuth from the head."""
+        heard = blur(np.exp(log_likelihood - log_likelihood.max())[None], pan_deg, _PLACE_DEG)[0]
         self._steps = min(self._steps + 1, _MEMORY_STEPS)
-        self._density += (likelihood / likelihood.sum() - self._density) / self._steps
+        self._density += (heard / heard.sum() - self._density) / self._steps
 
     def discount(self, ratio: Floats) -> None:
         """Flatten a step's likelihood ratio, as far as a distractor would explain it."""

@@ -1,6 +1,7 @@
 """Joins the head's pose to what it heard, and keeps the beliefs that follow from it."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -12,22 +13,24 @@ from activeloc.inference.belief import Belief, likelihood_ratio
 from activeloc.inference.distractors import Distractors
 from activeloc.inference.grid import DIRECTIONS, ROWS, Bearing, bearing, blur
 from activeloc.inference.pose import ENCODER_DEG
-from activeloc.inference.prior import Prior
 from activeloc.inference.talkers import Talkers
 
 _MODEL_DEG = {True: 1.2, False: 2.4}  # the lasting error of a measured head, and of a stand-in
 _TILT_STEP_DEG = 1.0
 
+ToWorld = Callable[[Floats, float, float], Floats]
+"""Turns a likelihood from the head's frame, given the pan and its spread in degrees."""
+
 
 class Filter:
     """All by ear, in the world's frame."""
 
-    def __init__(self, hearing: Hearing, prior: Prior, is_measured: bool) -> None:
+    def __init__(
+        self, hearing: Hearing, belief: Belief, to_world: ToWorld, is_measured: bool
+    ) -> None:
         self._hearing, self._model_deg = hearing, _MODEL_DEG[is_measured]
-        self.belief, self.talkers = Belief(prior), Talkers()
-        self._distractors = Distractors()
-        self.to_world = blur
-        """The change of frame, from the head's to the world's."""
+        self.belief, self.talkers = belief, Talkers()
+        self._distractors, self._to_world = Distractors(), to_world
         self._pan_deg = self._pan_variance = 0.0
         self._tilt(0.0)
 
@@ -43,12 +46,12 @@ class Filter:
         self.belief.turn(self._pan_deg, pose.pan_deg - self._pan_deg)
         self._pan_deg, self._pan_variance = pose.pan_deg, pan_variance
         ratio = likelihood_ratio(look_up(heard.rings, self._places), heard.trust)
-        ratio = self.to_world(ratio, pose.pan_deg, math.sqrt(pan_variance))
+        ratio = self._to_world(ratio, pose.pan_deg, math.sqrt(pan_variance))
         self._distractors.discount(ratio)
         self.belief.update(heard.log_odds, heard.trust, ratio)
-        if self.belief.speaking < 0.5:
+        if self._distractors.are_alone(self.belief.speaking):
             level = look_up(self._hearing.unweighted(heard), self._level_places)
-            self._distractors.learn(blur(np.exp(level - level.max())[None], pose.pan_deg, 2.0)[0])
+            self._distractors.learn(level, pose.pan_deg)
         self.talkers.update(ratio, self.belief, pose.pan_deg, time_s)
 
     def bearing(self, facing_deg: float) -> Bearing:

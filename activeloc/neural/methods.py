@@ -11,8 +11,11 @@ from activeloc.arrays import Floats, Samples
 from activeloc.ears import Ears
 from activeloc.errors import require_between
 from activeloc.geometry import wrap
+from activeloc.inference.belief import Belief
+from activeloc.inference.filter import ToWorld
 from activeloc.inference.fusion import Fusion
 from activeloc.inference.grid import AZIMUTHS_DEG, LOBE, Bearing, blur
+from activeloc.inference.prior import Prior
 from activeloc.localizer import Localizer
 from activeloc.neural import colliculus, frames, owl, poisson, som
 from activeloc.sim.evaluation.methods import Guess
@@ -40,17 +43,15 @@ class Poisson(Localizer):
         self._code = poisson.Code(np.random.default_rng(0), spikes_per_nat)
         super().__init__(ears, sample_rate, **settings)
 
-    def reset(self) -> None:
-        super().reset()
-        self._filter.belief = poisson.Accumulator(self._filter.belief.prior, self._code)
+    def _new_belief(self, prior: Prior) -> Belief:
+        return poisson.Accumulator(prior, self._code)
 
 
 class GainField(Localizer):
     """Products of spikes turn each likelihood from the head's frame to the body's."""
 
-    def reset(self) -> None:
-        super().reset()
-        self._filter.to_world = partial(frames.to_world, np.random.default_rng(0))
+    def _new_to_world(self) -> ToWorld:
+        return partial(frames.to_world, np.random.default_rng(0))
 
 
 class Owl:
@@ -78,9 +79,8 @@ class Owl:
 class Colliculus(Localizer):
     """The collicular network joins sight to sound. Lips that fit the voice are its congruence."""
 
-    def reset(self) -> None:
-        super().reset()
-        self._fusion = _NeuralFusion(self._percept, reach_deg=45)
+    def _new_fusion(self) -> Fusion:
+        return _NeuralFusion(self._percept, reach_deg=45)
 
     @staticmethod
     def _percept(heard: Floats, face_deg: float, lips: float) -> tuple[float, float]:
@@ -94,17 +94,18 @@ class Colliculus(Localizer):
 class Som(Localizer):
     """The self-organised map joins sight to sound, whenever lips in its span fit the voice."""
 
-    def reset(self) -> None:
-        super().reset()
-        self._rng = np.random.default_rng(0)
-        self._fusion = _NeuralFusion(self._percept, reach_deg=som.SPAN_DEG)
+    def _new_fusion(self) -> Fusion:
+        return _NeuralFusion(partial(self._percept, np.random.default_rng(0)), som.SPAN_DEG)
 
-    def _percept(self, heard: Floats, face_deg: float, lips: float) -> tuple[float, float]:
+    @staticmethod
+    def _percept(
+        rng: np.random.Generator, heard: Floats, face_deg: float, lips: float
+    ) -> tuple[float, float]:
         if lips < 0.5:
             return 0.0, 0.0
         rates = np.hstack([heard @ som.EAR.rates(LOBE_DEG), som.EYE.rates(face_deg)])
         grown = som.reared(som.EAR, som.EYE)
-        return float(grown.respond(self._rng.poisson(rates)) @ grown.places_deg), lips
+        return float(grown.respond(rng.poisson(rates)) @ grown.places_deg), lips
 
 
 class _NeuralFusion(Fusion):

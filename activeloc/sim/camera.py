@@ -12,9 +12,9 @@ from pydantic import Field
 
 from activeloc.arrays import Floats
 from activeloc.devices import Camera, Frame
-from activeloc.files.lens import LensSettings
-from activeloc.files.settings import FilePath
 from activeloc.geometry import Pose
+from activeloc.settings.lens import LensSettings
+from activeloc.settings.models import FilePath
 from activeloc.sighting import FACE_WIDTH_M, MOST_FACES, CameraModel, Face, Sighting
 
 if TYPE_CHECKING:

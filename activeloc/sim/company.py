@@ -9,10 +9,10 @@ import soundfile
 
 from activeloc.arrays import Floats
 from activeloc.files.audio import read_audio
-from activeloc.files.settings import validate
 from activeloc.inference.pairing import VoiceFacePairs
 from activeloc.localizer import Localizer
 from activeloc.loop import Tick, ticks
+from activeloc.settings.models import validate
 from activeloc.sim.scene import Scene
 from activeloc.sim.simulation import Simulation
 

@@ -6,8 +6,8 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from activeloc.arrays import Floats
-from activeloc.files.settings import Settings
 from activeloc.geometry import angles_deg, unit_vectors
+from activeloc.settings.models import Settings
 
 LONGEST_S = 86_400.0
 NEAREST_M = 0.3

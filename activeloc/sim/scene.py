@@ -8,12 +8,13 @@ import numpy as np
 from pydantic import AfterValidator, Field, ValidationInfo, model_validator
 
 from activeloc.arrays import Floats
-from activeloc.files.settings import Document, FilePath, Settings, read_settings, resolve, to_yaml
+from activeloc.settings.models import Document, FilePath, Settings, read_settings, resolve
+from activeloc.settings.text import to_yaml
+from activeloc.settings.tuning import EarsSetting, Tuning
 from activeloc.sim.camera import CameraSettings
 from activeloc.sim.places import LONGEST_S, NEAREST_M, Place, Point, Route, Time, Waypoint, inside
 from activeloc.sim.sounds import NOISES, VOICES
 from activeloc.sim.surroundings import RoomSettings
-from activeloc.tuning import EarsSetting, Tuning
 
 if TYPE_CHECKING:
     from activeloc.inference.pose import Motor
@@ -151,9 +152,7 @@ class HeadSettings(Settings):
         """What the servo's data sheet would tell the filter."""
         from activeloc.inference.pose import Motor
 
-        return Motor(
-            delay_s=self.delay_s, speed_deg_s=self.speed_deg_s, backlash_deg=self.backlash_deg
-        )
+        return Motor(self.delay_s, self.speed_deg_s, self.backlash_deg)
 
 
 class Scene(Document):

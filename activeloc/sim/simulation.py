@@ -11,6 +11,7 @@ from activeloc.errors import InputError, require_between
 from activeloc.geometry import Pose, angles_deg, wrap
 from activeloc.hearing.heads import Mismatched
 from activeloc.loop import Steering, Tick, ticks
+from activeloc.settings.tuning import EarsSetting, load_ears
 from activeloc.sim.acoustics import Acoustics, ModelledRoom
 from activeloc.sim.actors import Actor
 from activeloc.sim.measured import load_room
@@ -19,7 +20,6 @@ from activeloc.sim.places import LONGEST_S
 from activeloc.sim.scene import Scene, Source, Turns
 from activeloc.sim.servo import Script, SimulatedHead
 from activeloc.sim.sounds import VOICES, load_sound
-from activeloc.tuning import EarsSetting, load_ears
 
 if TYPE_CHECKING:
     from activeloc.localizer import Localizer

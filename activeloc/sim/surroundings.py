@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
 from activeloc.arrays import Floats
-from activeloc.files.settings import FilePath, Settings, setting_name, suggest
+from activeloc.settings.models import FilePath, Settings, setting_name, suggest
 from activeloc.sim.places import Metres, walls_cross
 
 if TYPE_CHECKING:

@@ -3,7 +3,7 @@ import pytest
 
 from activeloc.calibration.taking import moves
 from activeloc.calibration.taking.bench import simulated
-from activeloc.files.settings import validate
+from activeloc.settings.models import validate
 from activeloc.sim.scene import Scene
 
 

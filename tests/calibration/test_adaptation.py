@@ -3,9 +3,9 @@ import pytest
 
 from activeloc import Ears, InputError, Localizer
 from activeloc.calibration.adaptation import Adaptation
-from activeloc.files.settings import validate
 from activeloc.geometry import unit_vectors
 from activeloc.loop import ticks
+from activeloc.settings.models import validate
 from activeloc.sim.scene import Scene
 from activeloc.sim.simulation import Simulation
 

@@ -8,7 +8,7 @@ import soundfile
 import yaml
 
 from activeloc import Ears
-from activeloc.rig import load_rig
+from activeloc.settings.rig import load_rig
 
 MANUAL = Path(__file__).parents[2] / "docs/calibrate.md"
 SWEEP = [{"time_s": 3, "pan_deg": 80}, {"time_s": 9, "pan_deg": -80}, {"time_s": 15, "pan_deg": 80}]

@@ -4,7 +4,7 @@ import pytest
 
 from activeloc import Ears
 from activeloc.hardware import inventory
-from activeloc.rig import load_rig
+from activeloc.settings.rig import load_rig
 
 
 @pytest.fixture(autouse=True)

@@ -18,9 +18,9 @@ from activeloc.files import recorder as recorder_module
 from activeloc.files.playback import open_playback
 from activeloc.files.recorder import Recorder
 from activeloc.files.recording import Recording
-from activeloc.files.settings import validate
 from activeloc.geometry import Pose
 from activeloc.loop import Tick
+from activeloc.settings.models import validate
 from activeloc.sighting import CameraModel, Face, Sighting
 from activeloc.sim.scene import Scene
 from activeloc.sim.simulation import Simulation

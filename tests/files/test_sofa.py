@@ -151,3 +151,14 @@ def test_real_files(data):
         left, right = Ears.from_sofa(path).model.response(unit_vectors([45]), hz)[0]
         assert 350e-6 < np.angle(left / right)[0] / (2 * np.pi * 500) < 700e-6, path
         assert abs(left[1]) > 1.5 * abs(right[1]), path
+
+
+@pytest.mark.parametrize("measurements", [1, len(RING)])
+def test_an_emitter_is_placed_in_its_sources_frame(tmp_path, measurements):
+    """Each loudspeaker faces the head, and sounds from half a metre to its own left."""
+    cabinets = RING - 0.5 * np.cross([0, 0, 1], -RING)
+    emitter = np.tile([[[0], [0.5], [0]]], measurements)
+    head = write(
+        tmp_path, cabinets, impulses(RING), True, SourceView=-RING, EmitterPosition=emitter
+    )
+    assert misfit(head, RING) < 0.005

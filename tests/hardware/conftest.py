@@ -6,10 +6,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from activeloc.files.settings import validate
 from activeloc.hardware.clock import Clock
 from activeloc.hardware.robot import open_head
-from activeloc.rig import HeadSettings
+from activeloc.settings.models import validate
+from activeloc.settings.rig import HeadSettings
 from tests.hardware.sense_emulators import SoundServer, Webcam
 from tests.hardware.servo_emulators import EMULATORS
 

@@ -3,12 +3,13 @@
 import time
 from threading import Event
 
+import cv2
 import numpy as np
 import pytest
 
 from activeloc.errors import DeviceError
 from activeloc.hardware.camera import LiveCamera
-from activeloc.rig import CameraSettings
+from activeloc.settings.rig import CameraSettings
 from tests.hardware.sense_emulators import until
 
 
@@ -61,3 +62,50 @@ def test_a_missing_camera_is_named_without_its_password(webcam, clock, tmp_path,
         with pytest.raises(DeviceError, match="cannot open the camera") as fault:
             LiveCamera(CameraSettings(source=str(source)), clock)
         assert "secret" not in str(fault.value) + capfd.readouterr().err
+
+
+@pytest.fixture
+def v4l2(monkeypatch):
+    """What OpenCV's cap_v4l.cpp does: one user at a time, and raw pictures unless asked."""
+
+    class Capture:
+        is_busy, streams, damaged, pixel_format = False, True, 0, "YUYV"
+
+        def __init__(self, *_):
+            self._is_open, Capture.is_busy = not Capture.is_busy, True
+
+        def isOpened(self):
+            return self._is_open
+
+        def set(self, name, value):
+            if name == cv2.CAP_PROP_FOURCC:
+                Capture.pixel_format = value.to_bytes(4, "little").decode()
+
+        def grab(self):
+            time.sleep(0.02)
+            return Capture.streams
+
+        def retrieve(self):
+            if Capture.damaged:
+                Capture.damaged -= 1
+                raise cv2.error("imdecode: !buf.empty()")
+            return True, np.zeros((48, 64, 3), np.uint8)
+
+        def release(self):
+            Capture.is_busy = False
+
+    monkeypatch.setattr(cv2, "VideoCapture", Capture)
+    return Capture
+
+
+def test_a_usb_camera_sends_jpeg_and_outlasts_a_damaged_picture(v4l2, clock, keep):
+    v4l2.damaged = 2
+    assert next_frame(keep(LiveCamera(CameraSettings(), clock))).image.shape == (48, 64, 3)
+    assert (v4l2.pixel_format, v4l2.damaged) == ("MJPG", 0)
+
+
+def test_a_camera_that_opens_but_never_streams_is_refused(v4l2, clock):
+    v4l2.streams = False
+    with pytest.raises(DeviceError, match="gives no pictures"):
+        LiveCamera(CameraSettings(), clock)
+    assert not v4l2.is_busy

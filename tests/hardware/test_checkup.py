@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from activeloc.devices import Frame
-from activeloc.files.settings import validate
 from activeloc.hardware.checkup import Checkup
-from activeloc.rig import Rig
+from activeloc.settings.models import validate
+from activeloc.settings.rig import Rig
 from activeloc.sim.scene import Scene
 from activeloc.sim.simulation import Simulation
 

@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 from activeloc.hardware import inventory
-from activeloc.rig import load_rig
+from activeloc.settings.rig import load_rig
 from tests.hardware.emulated_robot import emulated_robot
 from tests.hardware.sense_emulators import until
 from tests.hardware.servo_emulators import SerialDevice

@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 
 from activeloc.errors import DeviceError, InputError
-from activeloc.files.settings import validate
 from activeloc.geometry import Pose
 from activeloc.hardware.robot import open_rig
-from activeloc.rig import Rig
+from activeloc.settings.models import validate
+from activeloc.settings.rig import Rig
 from tests.hardware.sense_emulators import until
 
 BUSES, BOARDS = ["dynamixel", "feetech"], ["maestro", "pca9685"]

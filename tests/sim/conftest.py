@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from activeloc.files.settings import validate
 from activeloc.geometry import Pose
+from activeloc.settings.models import validate
 from activeloc.sim.scene import Scene
 from activeloc.sim.simulation import Simulation
 

@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 
 from activeloc.errors import InputError
-from activeloc.files.settings import validate
 from activeloc.geometry import Pose, angles_deg
+from activeloc.settings.models import validate
 from activeloc.sim.scene import Scene
 from activeloc.sim.simulation import Simulation
 from activeloc.vision.model import NAME

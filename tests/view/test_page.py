@@ -10,7 +10,7 @@ import pytest
 from playwright.sync_api import expect
 
 from activeloc.devices import Frame
-from activeloc.files.settings import validate
+from activeloc.settings.models import validate
 from activeloc.sighting import CameraModel, Face, Sighting
 from activeloc.sim.scene import Scene
 from activeloc.sim.simulation import Simulation

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from activeloc.errors import InputError
-from activeloc.files.settings import validate
+from activeloc.settings.models import validate
 from activeloc.sim.scene import Scene
 from activeloc.sim.simulation import Simulation
 from activeloc.view import View

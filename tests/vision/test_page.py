@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from activeloc.files.settings import validate
+from activeloc.settings.models import validate
 from activeloc.sim.scene import Scene
 from activeloc.sim.simulation import Simulation
 from activeloc.vision.model import NAME

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,8 +10,9 @@ from activeloc.arrays import Floats
 from activeloc.ears import Ears
 from activeloc.errors import InputError
 from activeloc.files.output import new_file
-from activeloc.files.settings import read_settings, to_yaml
-from activeloc.rig import Calibration
+from activeloc.settings.models import overlaid, read_settings
+from activeloc.settings.rig import Calibration
+from activeloc.settings.text import to_yaml
 
 Result = Ears | Calibration
 CLEARLY_BETTER = 0.9
@@ -70,12 +71,6 @@ def save_result(result: Result, path: Path, earlier: Result | None) -> None:
         return
     keys = result.model_dump(exclude_none=True)
     if isinstance(earlier, Calibration):
-        keys = _merged(earlier.model_dump(exclude_none=True), keys)
+        keys = overlaid(earlier.model_dump(exclude_none=True), keys)
     with new_file(path, replace=True) as temporary:
         temporary.write_text(to_yaml(keys), encoding="utf-8")
-
-
-def _merged(old: Any, new: Any) -> Any:
-    if isinstance(old, dict) and isinstance(new, dict):
-        return old | {key: _merged(old.get(key), value) for key, value in new.items()}
-    return new

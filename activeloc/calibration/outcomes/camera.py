@@ -9,7 +9,7 @@ from activeloc.calibration.outcomes import Chart, Outcome, Result, mean_size
 from activeloc.calibration.outcomes.keys import camera_in, setting, tidy
 from activeloc.calibration.taking.bench import Bench
 from activeloc.calibration.taking.take import Take
-from activeloc.rig import Calibration, CameraSettings
+from activeloc.settings.rig import Calibration, CameraSettings
 
 
 def camera_outcome(bench: Bench, take: Take) -> Outcome:
@@ -24,7 +24,7 @@ def camera_outcome(bench: Bench, take: Take) -> Outcome:
         f"The camera's tilt is {camera.tilt_deg:+.1f} deg, its roll {camera.roll_deg:+.1f} deg.",
         f"Its pan is {camera.pan_deg:+.1f} deg."
         if fit.tilted
-        else "Only a head that tilts shows its pan. `run --adapt` aligns the ears with it.",
+        else "Only a head that tilts shows its pan. `tuning.adapt` aligns the ears with it.",
         f"Its pictures are {1000 * fit.lag_s:+.0f} ms older than their stamps"
         + ("." if has_encoders else ", if the head's delay is right: it has no encoders."),
     ]

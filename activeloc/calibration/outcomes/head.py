@@ -11,7 +11,7 @@ from activeloc.calibration.outcomes.keys import Keys, camera_in, setting, tidy
 from activeloc.calibration.taking.bench import Bench
 from activeloc.calibration.taking.take import Take
 from activeloc.errors import InputError
-from activeloc.rig import Calibration
+from activeloc.settings.rig import Calibration
 
 WRONG_HEAD_SIZE = 0.35
 """Ears of the wrong size can feign an error of scale up to this."""

@@ -1,6 +1,5 @@
 """What is being calibrated: a real rig, a simulated one, or a recording of either."""
 
-import math
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
@@ -16,14 +15,15 @@ from activeloc.devices import Camera, Frame, Head, Microphone
 from activeloc.ears import Ears
 from activeloc.errors import DeviceError, InputError
 from activeloc.files.audio import AudioFile, check_channels
-from activeloc.files.poses import PoseLog
+from activeloc.files.poses import PoseLog, require_start_fits
 from activeloc.files.recording import AUDIO, Recording
-from activeloc.files.settings import is_yaml, read_yaml, validate
+from activeloc.hardware.wiring import Wiring
 from activeloc.inference.pose import Motor
 from activeloc.localizer import Localizer
 from activeloc.loop import Tick, ticks
-from activeloc.rig import Rig, is_rig, load_rig
-from activeloc.wiring import Wiring
+from activeloc.settings.models import validate
+from activeloc.settings.rig import Rig, is_rig, load_rig
+from activeloc.settings.text import is_yaml, read_yaml
 
 if TYPE_CHECKING:
     from activeloc.sim.scene import Scene
@@ -112,8 +112,7 @@ class Bench:
 
 def bench_for(source: Path, extras: Extras, name: str | None = None) -> Bench:
     """A rig or scene file, a recorded folder, or a sound file with its poses."""
-    if extras.pose_start_s is not None and not (extras.pose and math.isfinite(extras.pose_start_s)):
-        raise InputError("--pose-start is a number of seconds, and goes with --pose")
+    require_start_fits(extras.pose, extras.pose_start_s)
     if source.is_dir() or not is_yaml(source):
         return _recorded(source, extras, name)
     if extras != Extras():
@@ -135,8 +134,8 @@ def _scene_in(keys: dict[str, Any], path: Path, name: str) -> Bench:
 
 
 def simulated(scene: "Scene", name: str) -> Bench:
+    from activeloc.settings.tuning import load_ears
     from activeloc.sim.simulation import Simulation
-    from activeloc.tuning import load_ears
 
     steered = scene.head.model_copy(update={"motion": "follow"})
 
@@ -184,9 +183,8 @@ def _recorded(source: Path, extras: Extras, name: str | None) -> Bench:
     known = Ears.from_spec(extras.ears) if extras.ears else recording.ears if recording else None
     with closing(AudioFile(source / AUDIO if recording else source)) as file:
         chosen = extras.channels
-    # A rig's map is for its device's channels. A recording has been through that map already.
-    if not chosen and rig and not recording and max(rig.microphone.channels or [0]) < file.channels:
-        chosen = rig.microphone.channels
+    if not chosen and rig and not recording:
+        chosen = rig.microphone.channels_in(file.channels)
     ears = known or Ears(stand_in(max(2, len(chosen or range(file.channels)))))
     channels = check_channels(chosen, file.channels, ears.channels, source)
     poses = PoseLog(extras.pose, file.duration_s, extras.pose_start_s) if extras.pose else None

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from activeloc.arrays import Floats
-from activeloc.files.settings import validate
+from activeloc.settings.models import validate
 from activeloc.sim.evaluation.suite import load_suite
 from activeloc.sim.evaluation.trial import play
 from activeloc.sim.scene import Scene

@@ -32,7 +32,8 @@ class Journal:
 
     def __init__(self, folder: Path, suite: Suite) -> None:
         self._suite, path = suite, folder / NAME
-        fixed = suite.model_dump(exclude={"name", "description", "scene", "seeds", "methods"})
+        free = {"name", "description", "scene", "seeds", "methods", "timeout_s"}
+        fixed = suite.model_dump(exclude=free)
         header = {
             "format": FORMAT,
             "activeloc": version("activeloc"),

@@ -15,15 +15,15 @@ from activeloc.arrays import Floats, Image, Samples
 from activeloc.ears import Ears
 from activeloc.errors import InputError
 from activeloc.estimate import Estimate, Talker
-from activeloc.files.classes import class_name, load_class
-from activeloc.files.settings import Settings, setting_name, suggest, validate
 from activeloc.geometry import wrap
 from activeloc.inference.grid import AZIMUTHS_DEG
 from activeloc.inference.pose import Axis, Motor
 from activeloc.loop import Listener
+from activeloc.settings.classes import class_name, load_class
+from activeloc.settings.models import Settings, setting_name, suggest, validate
+from activeloc.settings.tuning import Tuning
 from activeloc.sighting import Sighting
 from activeloc.sim.evaluation.overrides import overridden
-from activeloc.tuning import Tuning
 
 VARIANTS: dict[str, dict[str, Any]] = {
     "activeloc": {},

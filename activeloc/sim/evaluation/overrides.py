@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from activeloc.errors import InputError
-from activeloc.files.settings import Settings, setting_name
+from activeloc.settings.models import Settings, setting_name
 
 RIVALS = {
     "size_m": ("corners_m", "height_m", "measured"),
@@ -75,7 +75,7 @@ def overridden(settings: Any, path: str, values: Iterator[Any]) -> Any:
 
     def changed(node: Any, steps: list[str]) -> Any:
         if not steps:
-            return _merged(node, next(values))
+            return _regrouped(node, next(values))
         step, *rest = steps
         if isinstance(node, list) and (step == "*" or (step.isdecimal() and int(step) < len(node))):
             return [
@@ -90,13 +90,14 @@ def overridden(settings: Any, path: str, values: Iterator[Any]) -> Any:
     return changed(settings, steps_of(path))
 
 
-def _merged(old: Any, new: Any) -> Any:
+def _regrouped(old: Any, new: Any) -> Any:
+    """Like `overlaid`, for settings as they were typed: in any spelling, and with rivals."""
     if not (isinstance(old, dict) and isinstance(new, dict)):
         return new
     rivals = {rival for name in new for rival in RIVALS.get(setting_name(name), ())}
     kept = {key: value for key, value in old.items() if setting_name(key) not in rivals}
     keys = {name: _spelt(setting_name(name), kept, name) for name in new}
-    return kept | {key: _merged(kept.get(key), new[name]) for name, key in keys.items()}
+    return kept | {key: _regrouped(kept.get(key), new[name]) for name, key in keys.items()}
 
 
 def _spelt(name: str, settings: dict[Any, Any], otherwise: Any = None) -> Any:

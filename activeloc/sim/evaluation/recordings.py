@@ -10,16 +10,14 @@ from pydantic import Field, model_validator
 
 from activeloc.errors import InputError
 from activeloc.files.recording import TRUTH, TRUTH_COLUMNS
-from activeloc.files.settings import FilePath, Settings
 from activeloc.files.table import Table
 from activeloc.geometry import wrap
+from activeloc.settings.models import FilePath, Settings
+from activeloc.settings.tuning import Azimuth, EarsSetting
 from activeloc.sim.evaluation.scoring import Voice
-from activeloc.tuning import EarsSetting
 
 NEW_TURN_DEG = 15.0
 """A jump this large between two rows of the truth is another talker."""
-
-Azimuth = Annotated[float, Field(ge=-360, le=360)]
 
 
 class RecordingSettings(Settings):

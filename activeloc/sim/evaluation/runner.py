@@ -11,7 +11,8 @@ import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs, parallel_config
 
 from activeloc.errors import InputError
-from activeloc.files.settings import validate
+from activeloc.settings.models import validate
+from activeloc.settings.tuning import Tuning, load_ears
 from activeloc.sim.evaluation.journal import Journal
 from activeloc.sim.evaluation.report import write_report
 from activeloc.sim.evaluation.results import Results
@@ -19,7 +20,6 @@ from activeloc.sim.evaluation.suite import Suite
 from activeloc.sim.evaluation.trial import Outcome, attempt
 from activeloc.sim.scene import Scene
 from activeloc.sim.simulation import fitting_ears
-from activeloc.tuning import Tuning, load_ears
 
 CONNECT_S = 10
 

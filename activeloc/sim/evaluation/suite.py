@@ -13,7 +13,7 @@ import numpy as np
 from pydantic import Field, field_validator, model_validator
 
 from activeloc.errors import InputError
-from activeloc.files.settings import Document, FilePath, read_settings, setting_name, validate
+from activeloc.settings.models import Document, FilePath, read_settings, setting_name, validate
 from activeloc.sim.evaluation.methods import Method
 from activeloc.sim.evaluation.overrides import Draw, covers, overridden, steps_of
 from activeloc.sim.evaluation.recordings import RecordingSettings
@@ -58,6 +58,7 @@ class Suite(Document):
     )
     facing_deg: float = Field(10, ge=1, le=45)
     settle_s: float = Field(0.5, ge=0, le=60)
+    timeout_s: float = Field(3600, gt=0, le=1e6)
     _path: Path
     _text: str
 

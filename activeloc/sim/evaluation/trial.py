@@ -1,16 +1,20 @@
 """One method in one trial."""
 
 import math
+import signal
+import threading
 import time
 import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 from activeloc.errors import InputError
 from activeloc.files.playback import open_playback
-from activeloc.files.settings import validate
 from activeloc.geometry import angles_deg
 from activeloc.loop import Listener, ticks
+from activeloc.settings.models import validate
 from activeloc.sim.evaluation.methods import Adapter, Method
 from activeloc.sim.evaluation.recordings import RecordingSettings
 from activeloc.sim.evaluation.scoring import Scorer, Voice
@@ -27,19 +31,43 @@ class Outcome(NamedTuple):
     cpu_s: float = 0.0
 
 
+class _Overdue(BaseException):
+    """No method's `except Exception` may swallow it."""
+
+
+@contextmanager
+def _time_limit(seconds: float) -> Iterator[None]:
+    """Only the main thread can be interrupted, and not on Windows."""
+
+    def interrupt(*_: object) -> NoReturn:
+        raise _Overdue(f"it was still running after timeout_s, {seconds:g} s")
+
+    if threading.current_thread() != threading.main_thread() or not hasattr(signal, "SIGALRM"):
+        yield
+        return
+    usual = signal.signal(signal.SIGALRM, interrupt)
+    signal.setitimer(signal.ITIMER_REAL, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, usual)
+
+
 def attempt(suite: Suite, number: int, method: Method) -> Outcome:
     """Play a trial. Whatever goes wrong in it is its outcome."""
     began_s, labels = time.thread_time(), {}
     try:
         labels = suite.trial(number).labels
-        outcome = play(suite, number, method)
-    except (Exception, SystemExit) as error:
+        with _time_limit(suite.timeout_s):
+            outcome = play(suite, number, method)
+    except (Exception, SystemExit, _Overdue) as error:
         outcome = Outcome(labels, {}, [], _explained(error))
     return outcome._replace(cpu_s=round(time.thread_time() - began_s, 4))
 
 
 def _explained(error: BaseException) -> str:
-    if isinstance(error, InputError):
+    if isinstance(error, InputError | _Overdue):
         return str(error)
     where = traceback.extract_tb(error.__traceback__)[-1]
     return f"{type(error).__name__}: {error} ({Path(where.filename).name}, line {where.lineno})"

@@ -251,3 +251,15 @@ sweep: {noises.0.loudspeaker: [true, false]}"""
     loaded = load_suite(suite("[activeloc, normmusic]", 1, scene))
     own_deg, another_deg = evaluate(loaded, tmp_path / "out", jobs=1).of("travel_deg")
     assert own_deg.max() == 0 and another_deg.min() > 20
+
+
+def test_a_method_that_hangs_fails_its_trial_and_no_other(cli, suite, tmp_path):
+    (tmp_path / "wait").touch()
+    run = ("evaluate", suite("['mine.py:Waiting']", 1), "-o", tmp_path / "out", "-j", 1)
+    suite("['mine.py:Waiting']", 1, SUITE + "timeout_s: 4")
+    assert cli(*run).status == 1
+    failures = [row["failure"] for row in table(tmp_path / "out/results.csv")]
+    assert failures == ["", "it was still running after timeout_s, 4 s"]
+    (tmp_path / "wait").unlink()
+    suite("['mine.py:Waiting']", 1)
+    assert cli(*run).status == 0

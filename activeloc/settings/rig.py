@@ -10,20 +10,20 @@ from pydantic import Field, field_validator, model_validator
 
 from activeloc.ears import Ears
 from activeloc.errors import InputError
-from activeloc.files.classes import ClassName
-from activeloc.files.lens import LensSettings
-from activeloc.files.settings import (
+from activeloc.settings.classes import ClassName
+from activeloc.settings.lens import LensSettings
+from activeloc.settings.models import (
     AnyPath,
     Document,
     FilePath,
     Settings,
-    is_yaml,
+    overlaid,
     read_settings,
     setting_name,
-    to_yaml,
     validate,
 )
-from activeloc.tuning import EarsSetting, Tuning, load_ears
+from activeloc.settings.text import is_yaml, to_yaml
+from activeloc.settings.tuning import EarsSetting, Tuning, load_ears
 
 if TYPE_CHECKING:
     from activeloc.gaze import Gaze
@@ -47,6 +47,10 @@ class MicrophoneSettings(Settings):
     sample_rate_hz: int | None = Field(None, ge=8_000, le=192_000)
     latency_s: float = Field(0.0, ge=-0.5, le=0.5)
 
+    def channels_in(self, available: int) -> tuple[int, ...] | None:
+        """The map, for a sound file with so many channels. One with too few was mapped already."""
+        return self.channels if max(self.channels or [0]) < available else None
+
 
 class CameraSettings(LensSettings):
     source: Annotated[int, Field(ge=0)] | str = 0
@@ -54,6 +58,11 @@ class CameraSettings(LensSettings):
     height: int = Field(480, ge=32, le=4096)
     latency_s: float = Field(0.05, ge=-0.5, le=1)
     face_model: FilePath | None = None
+
+    def vision(self, face_model: Path | None = None) -> "Vision":
+        from activeloc.vision import Vision
+
+        return Vision(face_model=face_model or self.face_model, **asdict(self.lens()))
 
 
 class Axis(Settings):
@@ -185,18 +194,8 @@ class Rig(Document):
     def motor(self) -> "Motor | None":
         from activeloc.inference.pose import Motor
 
-        if not (head := self.head):
-            return None
-        return Motor(
-            delay_s=head.delay_s, speed_deg_s=head.speed_deg_s, backlash_deg=head.backlash_deg
-        )
-
-    def vision(self) -> "Vision | None":
-        if not self.camera:
-            return None
-        from activeloc.vision import Vision
-
-        return Vision(face_model=self.camera.face_model, **asdict(self.camera.lens()))
+        head = self.head
+        return Motor(head.delay_s, head.speed_deg_s, head.backlash_deg) if head else None
 
     def localizer(self, ears: Ears, sample_rate: int) -> "Localizer":
         return self.tuning.localizer(ears, sample_rate, motor=self.motor())
@@ -227,6 +226,12 @@ class Calibration(Document):
                 raise ValueError(f"{name} is not measured, so only the rig can set it")
         return part
 
+    def for_parts_of(self, rig: Rig) -> dict[str, Any]:
+        """A camera or an axis that the rig lacks is not brought back by its calibration."""
+        parts = {name for name in ("microphone", "camera", "head") if getattr(rig, name)}
+        no_tilt = {"head": {"tilt"}} if rig.head and not rig.head.tilt else None
+        return self.model_dump(include=parts, exclude=no_tilt, exclude_none=True)
+
 
 def is_rig(data: dict[str, Any]) -> bool:
     """Whether a file's settings are a rig's, even a faulty one's, and not a scene's."""
@@ -249,22 +254,12 @@ def load_rig(path: Path) -> Rig:
     for file in rig.calibrations:
         calibration = read_settings(file, Calibration)
         rig.warn_if_foreign(calibration.rig, file)
-        measured = calibration.model_dump(include={"microphone", "camera", "head"})
-        calibrated = validate(Rig, _overlaid(rig.model_dump(), measured), file)
+        calibrated = validate(Rig, overlaid(rig.model_dump(), calibration.for_parts_of(rig)), file)
         if rig.head and calibrated.head and calibrated.head.speed_deg_s > rig.head.speed_deg_s:
             limited = calibrated.head.model_copy(update={"speed_deg_s": rig.head.speed_deg_s})
             calibrated = calibrated.model_copy(update={"head": limited})
         rig = calibrated
     return rig
-
-
-def _overlaid(below: Any, above: Any) -> Any:
-    """A part that the rig lacks, such as a camera, is not brought back by its calibration."""
-    if above is None or (isinstance(above, dict) and below is None):
-        return below
-    if isinstance(below, dict) and isinstance(above, dict):
-        return below | {key: _overlaid(below.get(key), value) for key, value in above.items()}
-    return above
 
 
 def without_secrets(url: str) -> str:

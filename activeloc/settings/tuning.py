@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
 
 from activeloc.ears import Ears
-from activeloc.files.settings import Settings, resolve
+from activeloc.settings.models import Settings, resolve
 
 if TYPE_CHECKING:
     from activeloc.gaze import Gaze

@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 
 from activeloc.estimate import Estimate
-from activeloc.geometry import wrap
+from activeloc.gaze.places import SAME_DEG, same_place
 
 GLANCES_DEG = (0.0, 30.0, -30.0)
-SAME_DEG = 15.0
 ARRIVED_DEG = 5.0
 HEARD_WELL_DEG = 8.0
 """With less spread than this, the elevation by ear is the first place to look."""
@@ -36,8 +35,8 @@ class Glances:
         if estimate.common_cause > 0.5:
             place.tilts_deg = self._plan(estimate.elevation_deg, 0.0)
             return None
-        aside_deg = abs(wrap(estimate.azimuth_deg - estimate.pan_deg))
-        arrived = aside_deg < SAME_DEG and abs(estimate.tilt_deg - place.tilts_deg[0]) < ARRIVED_DEG
+        is_faced = same_place(estimate.azimuth_deg, estimate.pan_deg)
+        arrived = is_faced and abs(estimate.tilt_deg - place.tilts_deg[0]) < ARRIVED_DEG
         if arrived and estimate.empty_view and len(place.tilts_deg) > 1:
             del place.tilts_deg[0]
         return place.tilts_deg[0]
@@ -46,7 +45,7 @@ class Glances:
         azimuth_deg, time_s = estimate.azimuth_deg, estimate.time_s
         self._places = [one for one in self._places if abs(time_s - one.heard_s) < MEMORY_S]
         for place in self._places:
-            if abs(wrap(place.azimuth_deg - azimuth_deg)) < SAME_DEG:
+            if same_place(place.azimuth_deg, azimuth_deg):
                 place.azimuth_deg, place.heard_s = azimuth_deg, time_s
                 return place
         heard_well = estimate.elevation_spread_deg < HEARD_WELL_DEG

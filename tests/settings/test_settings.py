@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 from pydantic import Field
 
 from activeloc.errors import InputError
-from activeloc.files.settings import Document, FilePath, Settings, read_settings, to_yaml
+from activeloc.settings.models import Document, FilePath, Settings, read_settings
+from activeloc.settings.text import to_yaml
 
 
 class Person(Settings):

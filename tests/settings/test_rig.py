@@ -6,8 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from activeloc import Ears, InputError
-from activeloc.files.settings import read_yaml
-from activeloc.rig import (
+from activeloc.settings.rig import (
     Axis,
     CameraSettings,
     HeadSettings,
@@ -16,10 +15,11 @@ from activeloc.rig import (
     is_rig,
     load_rig,
 )
+from activeloc.settings.text import read_yaml
+from activeloc.settings.tuning import Tuning
 from activeloc.sim.scene import BUILT_IN
-from activeloc.tuning import Tuning
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 BARE = "ears: pair:0.15\nmicrophone: USB\n"
 HEAD = BARE + "head:\n  kind: feetech\n  port: /dev/ttyACM0\n"
 

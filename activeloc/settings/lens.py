@@ -4,7 +4,7 @@ from typing import Self
 
 from pydantic import model_validator
 
-from activeloc.files.settings import Settings
+from activeloc.settings.models import Settings
 from activeloc.sighting import CameraModel
 
 

@@ -1,28 +1,26 @@
-"""Decides where to look."""
+"""Turns toward the talker, or to find out where they are."""
 
 import math
 from collections.abc import Mapping
-from itertools import combinations
 
 import numpy as np
 
-from activeloc.arrays import Floats
 from activeloc.errors import InputError, require_between
-from activeloc.estimate import Estimate, Talker
+from activeloc.estimate import Estimate
+from activeloc.gaze.floor import Floor
+from activeloc.gaze.glance import Glances
+from activeloc.gaze.places import importance_map, same_place
+from activeloc.gaze.probe import best_probe
 from activeloc.geometry import Pose, wrap
-from activeloc.inference.glance import SAME_DEG, Glances
-from activeloc.inference.grid import AZIMUTHS_DEG, rivals
-from activeloc.inference.probe import best_probe
+from activeloc.inference.grid import rivals
 
 _FLICK_DEG = 5.0  # an error that is corrected at once
 _DRIFT_DEG, _DRIFT_S = 1.5, 0.5  # and one that is corrected when it lasts
 _DOUBT = 0.15  # the share of the belief at which a second direction is worth ruling out
 _PROBE_S = 0.5  # the time to listen at the end of a probe
+_LAST=1
 _PAUSE_S, _NUDGE_DEG = 0.2, 4.0
 _TRAVEL_COST = 0.05  # degrees of error that are worth accepting to save a degree of travel
-_FLOOR_S = 0.8  # a talker who is interrupted keeps the floor through a pause this long
-_FLOOR_SHARE = 0.12  # if they do this much of the talking
-_OVERLAP_S, _LEAD_S = 0.15, 3.0  # the shortest overlap that is no echo, and how long one counts
 
 
 class Gaze:
@@ -44,13 +42,12 @@ class Gaze:
         self._pan_limits = _limits("pan_limits_deg", pan_limits_deg, 360)
         self._tilt_limits = _limits("tilt_limits_deg", tilt_limits_deg, 90)
         require_between("confidence", confidence, 0, 0.99)
-        self._confidence, self._importance = confidence, _importance(importance or {})
+        self._confidence, self._importance = confidence, importance_map(importance or {})
         self._goal: Pose | None = None
         self._is_following = True
         self._doubt_deg: tuple[float, ...] = ()
-        self._drift_deg = self._heard_s = self._probed_s = 0.0
-        self._led_s: dict[int, float] = {}  # when the belief was last on each talker
-        self._glances = Glances(self._tilt_limits)
+        self._likelier_deg = self._drift_deg = self._heard_s = self._probed_s = 0.0
+        self._floor, self._glances = Floor(self._importance), Glances(self._tilt_limits)
         rivals(self._importance, 0.0)  # loads the compiled code before a robot's loop needs it
 
     def look_at(self, pan_deg: float, tilt_deg: float = 0.0) -> None:
@@ -74,25 +71,29 @@ class Gaze:
             silent_s, self._heard_s = abs(estimate.time_s - self._heard_s), estimate.time_s
             if (pan_deg := self._choose_pan(estimate, goal.pan_deg, silent_s)) is not None:
                 goal = self._within_limits(pan_deg, self._choose_tilt(estimate, goal.tilt_deg))
+        elif self._is_following and self._doubt_deg and _LAST:
+            # The voice has ended with a doubt still open, and the head would stay facing nobody.
+            goal = goal._replace(pan_deg=self._settle(self._likelier_deg, goal.pan_deg, 0.0))
         self._goal = goal
         return goal
 
     def _choose_pan(self, estimate: Estimate, goal_deg: float, silent_s: float) -> float | None:
         """None when no direction that matters is likely enough."""
-        if holder := self._floor_holder(estimate):
+        if holder := self._floor.holder(estimate):
             return self._settle(holder.azimuth_deg, goal_deg, silent_s)
         weighted = estimate.posterior * self._importance
         best_deg, best, other_deg, other = rivals(weighted, estimate.azimuth_deg)
         if best + other <= self._confidence:
             return None
-        if _same(best_deg, estimate.azimuth_deg):
+        if same_place(best_deg, estimate.azimuth_deg):
             best_deg = estimate.azimuth_deg  # it is finer than the grid
         doubt = other / (best + other)
         if doubt > _DOUBT:
+            self._likelier_deg = best_deg
             return self._probe((best_deg, other_deg), doubt, goal_deg, estimate)
         pan_deg = self._settle(best_deg, goal_deg, silent_s)
         resumes_unseen = silent_s > _PAUSE_S and estimate.common_cause < 0.5
-        if resumes_unseen and pan_deg == goal_deg and _same(other_deg, goal_deg + 180):
+        if resumes_unseen and pan_deg == goal_deg and same_place(other_deg, goal_deg + 180):
             # Someone right behind sounds just like the one in front, until the head moves a little.
             return pan_deg - math.copysign(_NUDGE_DEG, pan_deg - sum(self._pan_limits) / 2)
         return pan_deg
@@ -104,30 +105,6 @@ class Gaze:
             estimate.elevation_spread_deg, _DRIFT_DEG
         )
         return estimate.elevation_deg if is_off else goal_deg
-
-    def _floor_holder(self, estimate: Estimate) -> Talker | None:
-        """In overlapping speech: of those who matter most, the one that the head is nearest to."""
-        self._led_s = {
-            one.id: estimate.time_s
-            if _same(one.azimuth_deg, estimate.azimuth_deg)
-            else self._led_s.get(one.id, -math.inf)
-            for one in estimate.talkers
-        }
-        if len(estimate.talkers) < 2:
-            return None
-        # A faint trace is not enough: the belief must have gone back to one since another began.
-        overlaps = any(
-            self._led_s[one.id] > max(other.began_s + _OVERLAP_S, estimate.time_s - _LEAD_S)
-            for one, other in combinations(sorted(estimate.talkers, key=lambda one: one.began_s), 2)
-        )
-
-        def precedence(one: Talker) -> tuple[float, float]:
-            importance = self._importance[np.abs(AZIMUTHS_DEG - one.azimuth_deg).argmin()]
-            return importance, -abs(wrap(one.azimuth_deg - estimate.pan_deg))
-
-        holder = max(estimate.talkers, key=precedence)
-        goes_on = holder.share > _FLOOR_SHARE and estimate.time_s - holder.heard_s < _FLOOR_S
-        return holder if overlaps and goes_on and precedence(holder)[0] else None
 
     def _settle(self, azimuth_deg: float, goal_deg: float, elapsed_s: float) -> float:
         """The pan that faces an azimuth, unless the present goal is near enough."""
@@ -154,7 +131,7 @@ class Gaze:
         """A turn that settles which of two directions is right. It stands until it has failed."""
         if abs(estimate.pan_deg - goal_deg) > _FLICK_DEG:
             self._probed_s = estimate.time_s
-        is_news = not all(any(_same(new, old) for old in self._doubt_deg) for new in pair_deg)
+        is_news = not all(any(same_place(new, old) for old in self._doubt_deg) for new in pair_deg)
         if not is_news and abs(estimate.time_s - self._probed_s) < _PROBE_S:
             return goal_deg
         self._doubt_deg, self._probed_s, now_deg = pair_deg, estimate.time_s, estimate.pan_deg
@@ -167,20 +144,7 @@ class Gaze:
         return Pose(min(max(float(pan_deg), right), left), min(max(float(tilt_deg), down), up))
 
 
-def _same(this_deg: float, that_deg: float) -> bool:
-    return abs(wrap(this_deg - that_deg)) < SAME_DEG
-
-
 def _limits(name: str, limits_deg: tuple[float, float], most_deg: float) -> tuple[float, float]:
     if len(limits_deg) != 2 or not -most_deg <= limits_deg[0] <= limits_deg[1] <= most_deg:
         raise InputError(f"{name} must be (lowest, highest), within ±{most_deg}, not {limits_deg}")
     return float(limits_deg[0]), float(limits_deg[1])
-
-
-def _importance(places: Mapping[float, float]) -> Floats:
-    weights = np.ones(len(AZIMUTHS_DEG))
-    for azimuth_deg, weight in places.items():
-        require_between("an azimuth in importance", azimuth_deg, -360, 360)
-        require_between("importance", weight, 0, 100)
-        weights[np.abs(wrap(AZIMUTHS_DEG - azimuth_deg)) <= SAME_DEG] = weight
-    return weights

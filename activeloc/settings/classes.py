@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, ValidationInfo
 
 from activeloc.errors import InputError
-from activeloc.files.settings import resolve
+from activeloc.settings.models import resolve
 
 
 def class_name(name: str, info: ValidationInfo) -> str:

@@ -7,7 +7,7 @@ from scipy.signal import fftconvolve, resample_poly
 
 from activeloc.ears import Ears
 from activeloc.errors import InputError
-from activeloc.wiring import Wiring
+from activeloc.hardware.wiring import Wiring
 
 RATE = 16_000
 PAIR = Ears.pair(0.15)
