@@ -7,7 +7,7 @@ import numpy as np
 
 from activeloc.errors import InputError, require_between
 from activeloc.estimate import Estimate
-from activeloc.gaze.floor import Floor
+from activeloc.gaze.floor import Floor, is_stray
 from activeloc.gaze.glance import Glances
 from activeloc.gaze.places import importance_map, same_place
 from activeloc.gaze.probe import best_probe
@@ -18,7 +18,6 @@ _FLICK_DEG = 5.0  # an error that is corrected at once
 _DRIFT_DEG, _DRIFT_S = 1.5, 0.5  # and one that is corrected when it lasts
 _DOUBT = 0.15  # the share of the belief at which a second direction is worth ruling out
 _PROBE_S = 0.5  # the time to listen at the end of a probe
-_LAST=1
 _PAUSE_S, _NUDGE_DEG = 0.2, 4.0
 _TRAVEL_COST = 0.05  # degrees of error that are worth accepting to save a degree of travel
 
@@ -71,14 +70,14 @@ class Gaze:
             silent_s, self._heard_s = abs(estimate.time_s - self._heard_s), estimate.time_s
             if (pan_deg := self._choose_pan(estimate, goal.pan_deg, silent_s)) is not None:
                 goal = self._within_limits(pan_deg, self._choose_tilt(estimate, goal.tilt_deg))
-        elif self._is_following and self._doubt_deg and _LAST:
+        elif self._is_following and self._doubt_deg:
             # The voice has ended with a doubt still open, and the head would stay facing nobody.
             goal = goal._replace(pan_deg=self._settle(self._likelier_deg, goal.pan_deg, 0.0))
         self._goal = goal
         return goal
 
     def _choose_pan(self, estimate: Estimate, goal_deg: float, silent_s: float) -> float | None:
-        """None when no direction that matters is likely enough."""
+        """None when no direction that matters is likely enough to turn to."""
         if holder := self._floor.holder(estimate):
             return self._settle(holder.azimuth_deg, goal_deg, silent_s)
         weighted = estimate.posterior * self._importance
@@ -88,6 +87,8 @@ class Gaze:
         if same_place(best_deg, estimate.azimuth_deg):
             best_deg = estimate.azimuth_deg  # it is finer than the grid
         doubt = other / (best + other)
+        if is_stray(estimate, goal_deg, *(best_deg, other_deg)[: 1 + (doubt > _DOUBT)]):
+            return None
         if doubt > _DOUBT:
             self._likelier_deg = best_deg
             return self._probe((best_deg, other_deg), doubt, goal_deg, estimate)

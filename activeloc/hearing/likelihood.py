@@ -42,6 +42,8 @@ class Heard(NamedTuple):
     power: Floats
     """(frames, bins): the power of all the sound."""
     cues: Floats
+    weights: Floats
+    """As `analyse` and the network gave them."""
 
 
 @compiled
@@ -108,7 +110,7 @@ class Hearing:
     def hear(self, spectra: Complexes) -> Heard:
         cues, power, (weights, log_odds, trust) = self.weigh(spectra)
         scores = _score(cues, weights, power, self._gains, self._expected)
-        return Heard(log_odds, trust, *scores, power, cues)
+        return Heard(log_odds, trust, *scores, power, cues, weights)
 
     def unweighted(self, heard: Heard) -> Floats:
         """The rings of all the sound, voice or not."""

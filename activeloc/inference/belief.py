@@ -27,7 +27,6 @@ LEVELLING = 0.06
 """Each step moves the rows' shares this far toward the prior's, in the logarithm. A faint hint of
 elevation is more often a lasting error of the model, and would otherwise add up without end."""
 
-_STILL_DEG, _IMAGINED = 0.2, 0.1
 _BEGINS, _ENDS = 0.2, 0.06  # the chances in a step that speech begins, and that it ends
 _CAUTION = 1.0  # off the log odds: the network was trained with more speech than a robot hears
 
@@ -110,16 +109,6 @@ def _step(
     return belief, float(changed), float(total)
 
 
-@compiled
-def _reflect(joint: Floats, gait: int, facing_deg: float, share: float32) -> None:
-    """Move a share of those who walk to their mirror images, standing."""
-    axis = round(2 * facing_deg + 180) % CELLS
-    for row in range(ROWS):
-        for cell in range(CELLS):
-            joint[0, row, axis - cell] += share * joint[gait, row, cell]
-            joint[gait, row, cell] *= float32(1) - share
-
-
 class Belief:
     def __init__(self, prior: Prior) -> None:
         self.prior = prior
@@ -146,14 +135,6 @@ class Belief:
         )
         self.speaking = odds / (1 + odds)
         prior.learn(self.direction, self.speaking, changed / total)
-
-    def turn(self, from_deg: float, by_deg: float) -> None:
-        """The mirror image of someone who stands walks the way that the head turns.
-
-        A head that followed such a walker would never find out, so the belief doubts them.
-        """
-        if abs(by_deg) > _STILL_DEG:
-            _reflect(self._joint, 1 if by_deg > 0 else 2, from_deg, float32(_IMAGINED))
 
     def wait(self, steps: float) -> None:
         """Let time pass with nothing heard."""

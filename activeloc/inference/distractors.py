@@ -3,7 +3,9 @@
 The network sometimes takes a fan or a clink for the voice, above all while the head turns. Such
 things stay where they are, so a step that points at one counts for less:
 
-    likelihood(talker's direction) = the voice's + MISTAKEN * E[the voice's | a distractor's place]
+    likelihood(talker's direction) = the step's + odds * E[the step's | a distractor's place]
+
+The odds fall as the sound stands out from theirs, so a talker's own rustling does not hide them.
 """
 
 import numpy as np
@@ -11,45 +13,61 @@ from numpy import float32
 
 from activeloc.arrays import Floats
 from activeloc.compiled import compiled
-from activeloc.hearing.spectra import STEP_S
+from activeloc.hearing.likelihood import Heard
+from activeloc.hearing.spectra import BINS, FRAMES, STEP_S
 from activeloc.inference.grid import CELLS, ROWS, blur
 
-MISTAKEN = 2.0
-"""The odds that a step's evidence is a distractor's, and not the voice's."""
+MISTAKEN = 8.0
+"""The odds that a step's evidence is a distractor's, times their share of the power."""
 _MEMORY_STEPS, _FIRST_GUESS_STEPS = 10 / STEP_S, 5
 _ECHO_STEPS = 8  # for this long after a voice, the sound may still be the talker's
 _PLACE_DEG = 2.0
 
 
 @compiled
-def _discount(ratio: Floats, density: Floats, mistaken: float) -> None:
+def _their_share(usual: Floats, power: Floats, weights: Floats) -> float:
+    """Of the power in the bins that the network believes."""
+    theirs, total = float32(0), float32(1e-9)
+    for frame in range(FRAMES):
+        for f in range(BINS):
+            theirs += (
+                weights[frame, 0, f] * usual[f] / (usual[f] + power[frame, f] + float32(1e-30))
+            )
+            total += weights[frame, 0, f]
+    return float(theirs / total)
+
+
+@compiled
+def _discount(ratio: Floats, density: Floats, odds: float) -> None:
     fit = float32(0)
     for cell in range(CELLS):
         fit += density[cell] * ratio[ROWS // 2, cell]
-    rival = float32(mistaken * max(fit - 1, 0))
+    rival = float32(odds * max(fit - 1, 0))
     for row in range(ROWS):
         for cell in range(CELLS):
             ratio[row, cell] = (ratio[row, cell] + rival) / (float32(1) + rival)
 
 
 class Distractors:
-    """A density over azimuth in the world's frame, from the last ten seconds with no voice."""
+    """Their azimuths in the world's frame and their spectrum, in the last ten voiceless seconds."""
 
     def __init__(self) -> None:
-        self._density, self._steps = np.full(CELLS, 1 / CELLS, float32), float(_FIRST_GUESS_STEPS)
-        self._quiet_steps = _ECHO_STEPS
+        self._density, self._power = np.full(CELLS, 1 / CELLS, float32), np.zeros(BINS, float32)
+        self._steps, self._quiet_steps = float(_FIRST_GUESS_STEPS), _ECHO_STEPS
 
     def are_alone(self, speaking: float) -> bool:
         """Count a step, with the probability of a voice in it. True if all its sound is theirs."""
         self._quiet_steps = 0 if speaking > 0.5 else self._quiet_steps + 1
         return self._quiet_steps > _ECHO_STEPS
 
-    def learn(self, log_likelihood: Floats, pan_deg: float) -> None:
-        """Take such a step's log likelihood of each azimuth from the head."""
-        heard = blur(np.exp(log_likelihood - log_likelihood.max())[None], pan_deg, _PLACE_DEG)[0]
+    def learn(self, heard: Heard, log_likelihood: Floats, pan_deg: float) -> None:
+        """Take such a step, with the log likelihood of each azimuth from the head."""
+        places = blur(np.exp(log_likelihood - log_likelihood.max())[None], pan_deg, _PLACE_DEG)[0]
         self._steps = min(self._steps + 1, _MEMORY_STEPS)
-        self._density += (heard / heard.sum() - self._density) / self._steps
+        self._density += (places / places.sum() - self._density) / self._steps
+        self._power += (heard.power[-1] - self._power) / self._steps
 
-    def discount(self, ratio: Floats) -> None:
+    def discount(self, heard: Heard, ratio: Floats) -> None:
         """Flatten a step's likelihood ratio, as far as a distractor would explain it."""
-        _discount(ratio, self._density, MISTAKEN)
+        share = _their_share(self._power, heard.power, heard.weights)
+        _discount(ratio, self._density, MISTAKEN * share)

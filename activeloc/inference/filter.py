@@ -3,8 +3,6 @@
 import math
 from collections.abc import Callable
 
-import numpy as np
-
 from activeloc.arrays import Floats
 from activeloc.geometry import Pose
 from activeloc.hearing.likelihood import Heard, Hearing
@@ -31,7 +29,7 @@ class Filter:
         self._hearing, self._model_deg = hearing, _MODEL_DEG[is_measured]
         self.belief, self.talkers = belief, Talkers()
         self._distractors, self._to_world = Distractors(), to_world
-        self._pan_deg = self._pan_variance = 0.0
+        self._pan_variance = 0.0
         self._tilt(0.0)
 
     def _tilt(self, tilt_deg: float) -> None:
@@ -43,15 +41,14 @@ class Filter:
     def step(self, heard: Heard, pose: Pose, pan_variance: float, time_s: float) -> None:
         if abs(pose.tilt_deg - self._tilt_deg) > _TILT_STEP_DEG:
             self._tilt(pose.tilt_deg)
-        self.belief.turn(self._pan_deg, pose.pan_deg - self._pan_deg)
-        self._pan_deg, self._pan_variance = pose.pan_deg, pan_variance
+        self._pan_variance = pan_variance
         ratio = likelihood_ratio(look_up(heard.rings, self._places), heard.trust)
         ratio = self._to_world(ratio, pose.pan_deg, math.sqrt(pan_variance))
-        self._distractors.discount(ratio)
+        self._distractors.discount(heard, ratio)
         self.belief.update(heard.log_odds, heard.trust, ratio)
         if self._distractors.are_alone(self.belief.speaking):
             level = look_up(self._hearing.unweighted(heard), self._level_places)
-            self._distractors.learn(level, pose.pan_deg)
+            self._distractors.learn(heard, level, pose.pan_deg)
         self.talkers.update(ratio, self.belief, pose.pan_deg, time_s)
 
     def bearing(self, facing_deg: float) -> Bearing:

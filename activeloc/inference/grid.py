@@ -102,7 +102,12 @@ def likeliest(marginal: Floats, facing_deg: float) -> float:
 
 @compiled
 def _bearing(belief: Floats, facing_deg: float) -> tuple[float, float, float]:
-    rough_deg = likeliest(over_azimuth(belief), facing_deg)
+    # Not the sum over rows: where a cone of confusion grazes a row, that piles up at the side.
+    highest = np.zeros(CELLS, float32)
+    for row in range(ROWS):
+        for cell in range(CELLS):
+            highest[cell] = max(highest[cell], belief[row, cell])
+    rough_deg = likeliest(highest, facing_deg)
     azimuth_deg, most, total, moment, square = rough_deg, 0.0, 0.0, 0.0, 0.0
     for row in range(ROWS):
         # Off to the side, each elevation puts the talker at another azimuth: their mean is at none.
