@@ -73,7 +73,7 @@ def unpacked(package: str, folder: Path) -> Path:
 def decode(path: Path, seconds: int) -> Floats:
     """The start of a file, without the silence at either end, at unit level."""
     resampler = av.AudioResampler("flt", "mono", RATE, frame_size=RATE)
-    with av.open(str(path), metadata_errors="ignore") as container:
+    with av.open(path) as container:
         frames = chain.from_iterable(
             map(resampler.resample, chain(container.decode(audio=0), [None]))
         )

@@ -68,13 +68,13 @@ class VideoSound:
     def __init__(self, path: Path) -> None:
         self._path, self._container = path, _open(path)
         tracks = self._container.streams.audio
-        if not tracks or not tracks[0].codec_context or not tracks[0].rate:
+        if not tracks or not tracks[0].codec_context or not tracks[0].codec_context.rate:
             self.close()
             cause = "its encoding or depth is not an ordinary one" if tracks else "it has no track"
             raise InputError(f"{path} has no sound that can be read: {cause}")
         self._stream = tracks[0]
-        self.sample_rate: int = self._stream.rate
-        self.channels: int = self._stream.channels
+        self.sample_rate: int = self._stream.codec_context.rate
+        self.channels: int = self._stream.codec_context.channels
         duration = self._container.duration
         self.duration_s = duration / av.time_base if duration else None
 
@@ -101,7 +101,7 @@ class VideoWriter:
 
     def __init__(self, path: Path) -> None:
         options = {"cluster_time_limit": "250", "flush_packets": "1"}
-        self._container = av.open(f"file:{path}", "w", "matroska", container_options=options)
+        self._container = av.open(path, "w", "matroska", container_options=options)
         quick = {"preset": "ultrafast", "tune": "zerolatency", "threads": "1"}
         self._stream = self._container.add_stream("libx264", 15, quick)
         self._stream.codec_context.time_base = Fraction(1, 1000)
@@ -109,9 +109,9 @@ class VideoWriter:
 
     def write(self, frame: Frame) -> None:
         if self._last_ms < 0:
-            height, width = frame.image.shape[:2]
-            self._stream.height, self._stream.width = height, width
-            self._stream.pix_fmt = "yuv444p" if height % 2 or width % 2 else "yuv420p"
+            codec, (height, width) = self._stream.codec_context, frame.image.shape[:2]
+            codec.height, codec.width = height, width
+            codec.pix_fmt = "yuv444p" if height % 2 or width % 2 else "yuv420p"
         picture = av.VideoFrame.from_ndarray(np.ascontiguousarray(frame.image), "bgr24")
         picture.pts = self._last_ms = max(self._last_ms + 1, round(1000 * frame.time_s))
         picture.time_base = Fraction(1, 1000)
@@ -130,15 +130,16 @@ def _open(path: Path) -> InputContainer:
     # A playlist must not lead to the network, nor a colon in a name to another protocol.
     options = {"protocol_whitelist": "file", "max_pixels": str(MOST_PIXELS)}
     try:
-        return av.open(f"file:{path}", "r", options=options, metadata_errors="ignore")
+        return av.open(path, "r", options=options)
     except av.FFmpegError as error:
         raise InputError(f"{path} cannot be read as sound or video: {error.strerror}") from error
 
 
 def _picture_stream(container: InputContainer, path: Path) -> av.VideoStream:
     for stream in container.streams.video:
-        if stream.codec_context and not stream.disposition & av.stream.Disposition.attached_pic:
-            if stream.width * stream.height > MOST_PIXELS:
+        codec = stream.codec_context
+        if codec and not stream.disposition & av.stream.Disposition.attached_pic:
+            if codec.width * codec.height > MOST_PIXELS:
                 raise InputError(f"the pictures of {path} are larger than the limit, 8192 by 4608")
             return stream
     raise InputError(f"{path} has no pictures")

@@ -1,7 +1,7 @@
-"""Who keeps the head's attention while several speak at once, or something else sounds."""
+"""Who keeps the head's attention while several speak at once."""
 
 import math
-from itertools import combinations, product
+from itertools import combinations
 
 import numpy as np
 
@@ -48,17 +48,3 @@ class Floor:
             self._led_s[one.id] > max(other.began_s + _OVERLAP_S, estimate.time_s - _LEAD_S)
             for one, other in combinations(sorted(estimate.talkers, key=lambda one: one.began_s), 2)
         )
-
-
-def is_stray(estimate: Estimate, goal_deg: float, *azimuths_deg: float) -> bool:
-    """Whether the belief has left the talker who is faced, for a place where none is heard yet.
-
-    One clink in a pause can draw the belief, but does not make a talker.
-    """
-
-    def has_talker(*places_deg: float) -> bool:
-        pairs = product(estimate.talkers, places_deg)
-        return any(same_place(one.azimuth_deg, place_deg) for one, place_deg in pairs)
-
-    are_heard = all(has_talker(one, 2 * estimate.pan_deg + 180 - one) for one in azimuths_deg)
-    return not are_heard and has_talker(goal_deg) and estimate.common_cause < 0.5

@@ -7,7 +7,7 @@ import numpy as np
 
 from activeloc.errors import InputError, require_between
 from activeloc.estimate import Estimate
-from activeloc.gaze.floor import Floor, is_stray
+from activeloc.gaze.floor import Floor
 from activeloc.gaze.glance import Glances
 from activeloc.gaze.places import importance_map, same_place
 from activeloc.gaze.probe import best_probe
@@ -87,8 +87,6 @@ class Gaze:
         if same_place(best_deg, estimate.azimuth_deg):
             best_deg = estimate.azimuth_deg  # it is finer than the grid
         doubt = other / (best + other)
-        if is_stray(estimate, goal_deg, *(best_deg, other_deg)[: 1 + (doubt > _DOUBT)]):
-            return None
         if doubt > _DOUBT:
             self._likelier_deg = best_deg
             return self._probe((best_deg, other_deg), doubt, goal_deg, estimate)

@@ -18,13 +18,12 @@ from activeloc.compiled import compiled
 from activeloc.hearing.cues import BALANCE, COSINE, SINE, analyse, blank_memory
 from activeloc.hearing.heads import HeadModel
 from activeloc.hearing.reliability import UNIT, ListenFor, Reliability, Verdict, shipped
-from activeloc.hearing.spectra import BINS, FRAMES, Framer
+from activeloc.hearing.spectra import BINS, Framer
 from activeloc.hearing.templates import make_templates
 
 Cue = Literal["itd", "ild"]
 
 _SILENT_LOG_ODDS = -10.0
-_EVEN = np.zeros((FRAMES, 2, BINS), float32) + np.array([[0.04], [0]], float32)
 
 
 class Heard(NamedTuple):
@@ -41,9 +40,8 @@ class Heard(NamedTuple):
     """The power of the direct sound in each bin."""
     power: Floats
     """(frames, bins): the power of all the sound."""
-    cues: Floats
     weights: Floats
-    """As `analyse` and the network gave them."""
+    """(frames, 2, bins): kappa and lambda."""
 
 
 @compiled
@@ -110,8 +108,4 @@ class Hearing:
     def hear(self, spectra: Complexes) -> Heard:
         cues, power, (weights, log_odds, trust) = self.weigh(spectra)
         scores = _score(cues, weights, power, self._gains, self._expected)
-        return Heard(log_odds, trust, *scores, power, cues, weights)
-
-    def unweighted(self, heard: Heard) -> Floats:
-        """The rings of all the sound, voice or not."""
-        return _score(heard.cues, _EVEN, heard.power, self._gains, self._expected)[0]
+        return Heard(log_odds, trust, *scores, power, weights)

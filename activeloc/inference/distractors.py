@@ -22,6 +22,7 @@ MISTAKEN = 8.0
 _MEMORY_STEPS, _FIRST_GUESS_STEPS = 10 / STEP_S, 5
 _ECHO_STEPS = 8  # for this long after a voice, the sound may still be the talker's
 _PLACE_DEG = 2.0
+_FULL_WEIGHT = 2.5  # the norm that a step's kappas are raised to, as if it had been believed
 
 
 @compiled
@@ -42,7 +43,7 @@ def _discount(ratio: Floats, density: Floats, odds: float) -> None:
     fit = float32(0)
     for cell in range(CELLS):
         fit += density[cell] * ratio[ROWS // 2, cell]
-    rival = float32(odds * max(fit - 1, 0))
+    rival = float32(odds * max(float(fit) - 1, 0.0))
     for row in range(ROWS):
         for cell in range(CELLS):
             ratio[row, cell] = (ratio[row, cell] + rival) / (float32(1) + rival)
@@ -62,7 +63,8 @@ class Distractors:
 
     def learn(self, heard: Heard, log_likelihood: Floats, pan_deg: float) -> None:
         """Take such a step, with the log likelihood of each azimuth from the head."""
-        places = blur(np.exp(log_likelihood - log_likelihood.max())[None], pan_deg, _PLACE_DEG)[0]
+        believed = log_likelihood * _FULL_WEIGHT / np.linalg.norm(heard.weights[:, 0])
+        places = blur(np.exp(believed - believed.max())[None], pan_deg, _PLACE_DEG)[0]
         self._steps = min(self._steps + 1, _MEMORY_STEPS)
         self._density += (places / places.sum() - self._density) / self._steps
         self._power += (heard.power[-1] - self._power) / self._steps

@@ -47,8 +47,7 @@ class Filter:
         self._distractors.discount(heard, ratio)
         self.belief.update(heard.log_odds, heard.trust, ratio)
         if self._distractors.are_alone(self.belief.speaking):
-            level = look_up(self._hearing.unweighted(heard), self._level_places)
-            self._distractors.learn(heard, level, pose.pan_deg)
+            self._distractors.learn(heard, look_up(heard.rings, self._level_places), pose.pan_deg)
         self.talkers.update(ratio, self.belief, pose.pan_deg, time_s)
 
     def bearing(self, facing_deg: float) -> Bearing:

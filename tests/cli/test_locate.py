@@ -184,7 +184,7 @@ def test_a_video_with_its_own_sound(cli, data, speech):
 def write_video(name, pictures, sound, rate):
     with av.open(name, "w") as container:
         video = container.add_stream("mpeg4", 25, bit_rate=4_000_000)
-        video.height, video.width = pictures[0].shape[:2]
+        video.codec_context.height, video.codec_context.width = pictures[0].shape[:2]
         audio = container.add_stream("pcm_f32le", rate, layout="stereo")
         frame = av.AudioFrame.from_ndarray(sound.reshape(1, -1), "flt", "stereo")
         frame.sample_rate, frame.pts = rate, 0

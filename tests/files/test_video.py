@@ -1,5 +1,6 @@
 import math
 from contextlib import closing
+from pathlib import Path
 
 import av
 import numpy as np
@@ -12,9 +13,9 @@ from activeloc.files.video import VideoCamera, VideoSound, VideoWriter, read_fra
 RATE = 48_000
 
 
-def film(path, *, codecs=("mpeg4", "aac"), start_s=0, rotation=0, without_s=(9, 9), options=None):
+def film(path, *, codecs=("mpeg4", "aac"), start_s=0, rotation=0, without_s=(9, 9), **container):
     """Two seconds, with a flash in the top left corner and a click on the left, both at 1 s."""
-    with av.open(str(path), "w", options=options) as file:
+    with av.open(path, "w", **container) as file:
         pictures = file.add_stream(codecs[0], 30, width=64, height=48)
         sound = file.add_stream(codecs[1], RATE, layout="stereo")
         if rotation:
@@ -90,8 +91,14 @@ def test_written_pictures_keep_their_times_even_if_never_closed(tmp_path, size):
     assert frames[0].image.shape[:2] == size
 
 
+def test_a_title_in_an_old_encoding_does_no_harm(tmp_path):
+    path = film(tmp_path / "a.mkv", metadata={"title": "Reunion"})
+    path.write_bytes(path.read_bytes().replace(b"Reunion", "Réunion".encode("latin-1")))
+    assert flash(path).time_s == pytest.approx(1, abs=0.03)
+
+
 def test_a_full_disk_is_an_os_error():
-    with closing(VideoWriter("/dev/full")) as writer, pytest.raises(OSError, match="No space"):
+    with closing(VideoWriter(Path("/dev/full"))) as writer, pytest.raises(OSError, match="No space"):
         for index in range(30):
             writer.write(Frame(np.zeros((48, 64, 3), np.uint8), index / 15))
 
