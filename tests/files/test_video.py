@@ -13,9 +13,10 @@ from activeloc.files.video import VideoCamera, VideoSound, VideoWriter, read_fra
 RATE = 48_000
 
 
-def film(path, *, codecs=("mpeg4", "aac"), start_s=0, rotation=0, without_s=(9, 9), **container):
+def film(path, *, codecs=("mpeg4", "aac"), start_s=0, rotation=0, without_s=(9, 9), options=None):
     """Two seconds, with a flash in the top left corner and a click on the left, both at 1 s."""
-    with av.open(path, "w", **container) as file:
+    with av.open(path, "w", options=options) as file:
+        file.metadata["title"] = "Reunion"
         pictures = file.add_stream(codecs[0], 30, width=64, height=48)
         sound = file.add_stream(codecs[1], RATE, layout="stereo")
         if rotation:
@@ -92,7 +93,7 @@ def test_written_pictures_keep_their_times_even_if_never_closed(tmp_path, size):
 
 
 def test_a_title_in_an_old_encoding_does_no_harm(tmp_path):
-    path = film(tmp_path / "a.mkv", metadata={"title": "Reunion"})
+    path = film(tmp_path / "a.mkv")
     path.write_bytes(path.read_bytes().replace(b"Reunion", "Réunion".encode("latin-1")))
     assert flash(path).time_s == pytest.approx(1, abs=0.03)
 
