@@ -174,6 +174,15 @@ def test_a_mirror_image_is_not_taken_for_whoever_sat_there(moving):
     assert {round(one.azimuth_deg, -1) for e in estimates[50:] for one in e.talkers} == {-30}
 
 
+@pytest.mark.parametrize("talker_deg", [-40, 0])
+def test_a_voice_is_found_beside_a_fan_and_from_its_very_direction(speech, talker_deg):
+    fan = np.random.default_rng(1).normal(0, 0.02, (6 * RATE, 1))  # straight ahead
+    estimates = listen(fan + np.pad(speech(talker_deg, seconds=2), ((4 * RATE, 0), (0, 0))))
+    assert not any(estimate.active for estimate in estimates[:125])
+    assert estimates[160].azimuth_deg == pytest.approx(talker_deg, abs=3)
+    assert mass_near(estimates[160], talker_deg) > 0.3
+
+
 def test_the_belief_fades_in_silence(speech):
     hiss = np.random.default_rng(0).normal(0, 1e-3, (15 * RATE, 2))
     for silence in hiss, 0 * hiss:

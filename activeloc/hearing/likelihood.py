@@ -29,9 +29,7 @@ _SILENT_LOG_ODDS = -10.0
 class Heard(NamedTuple):
     """One step of sound."""
 
-    log_odds: float
-    trust: float
-    """Both as in `Verdict`."""
+    verdict: Verdict
     rings: Floats
     """(pairs, ring): the log likelihood of each direction on each pair's ring."""
     evidence: Floats
@@ -40,8 +38,6 @@ class Heard(NamedTuple):
     """The power of the direct sound in each bin."""
     power: Floats
     """(frames, bins): the power of all the sound."""
-    weights: Floats
-    """(frames, 2, bins): kappa and lambda."""
 
 
 @compiled
@@ -62,11 +58,11 @@ def _score(
                     evidence[pair, cue, f] += gain * weight[f] * cues[frame, pair, cue, f]
             for f in range(BINS):
                 evidence[pair, 3, f] += gains[1] * weights[frame, 1, f] * (power[frame, f] > 0)
+        observed = evidence[pair].ravel()
         for direction in range(rings.shape[1]):
             total = float32(0)
-            for part in range(4):
-                for f in range(BINS):
-                    total += expected[pair, direction, part, f] * evidence[pair, part, f]
+            for index in range(4 * BINS):
+                total += expected[pair, direction, index] * observed[index]
             rings[pair, direction] = total * UNIT
     return rings, evidence, spectrum
 
@@ -93,7 +89,8 @@ class Hearing:
     def use(self, model: HeadModel) -> None:
         """Hear through a better model of the same microphones."""
         self.templates = make_templates(model, self.framer.frequencies_hz)
-        self._expected = np.rint(self.templates.expected / UNIT).astype(np.int16)
+        expected = self.templates.expected.reshape(len(self.templates.pairs), -1, 4 * BINS)
+        self._expected = np.rint(expected / UNIT).astype(np.int16)
 
     def reset(self) -> None:
         self.framer.restart()
@@ -103,9 +100,11 @@ class Hearing:
         """The step's cues, their power, and what the network makes of them."""
         cues, features, power = analyse(spectra, self.templates.pairs, self._memory)
         verdict = self._reliability.judge(features)
-        return cues, power, verdict if power[-1, 0] else Verdict(verdict[0], _SILENT_LOG_ODDS, 0.0)
+        if not power[-1, 0]:
+            verdict = verdict._replace(log_odds=_SILENT_LOG_ODDS, trust=0.0, novelty=1.0)
+        return cues, power, verdict
 
     def hear(self, spectra: Complexes) -> Heard:
-        cues, power, (weights, log_odds, trust) = self.weigh(spectra)
-        scores = _score(cues, weights, power, self._gains, self._expected)
-        return Heard(log_odds, trust, *scores, power, weights)
+        cues, power, verdict = self.weigh(spectra)
+        scores = _score(cues, verdict.weights, power, self._gains, self._expected)
+        return Heard(verdict, *scores, power)

@@ -19,6 +19,7 @@ ListenFor = Literal["speech", "any"]
 
 MOST_SURE = 0.96
 """Even a clear voice can mislead, by an echo. This bounds what one step can rule out."""
+LEAST_NOVEL, MOST_NOVEL = 0.1, 20.0
 BANDS = 16
 PITCH_BINS = 64
 """The recurrent layer sees these lowest bins one by one."""
@@ -40,6 +41,8 @@ class Verdict(NamedTuple):
     """That the kind of sound listened for is present."""
     trust: float
     """The probability that it is, and that the weighted cues point at it."""
+    novelty: float
+    """How many times likelier than in a usual step it is that another source has taken over."""
 
 
 class _Layers(NamedTuple):
@@ -56,27 +59,33 @@ class _Layers(NamedTuple):
 
 
 @compiled
-def _add_product(left: Floats, right: Floats | Integers, out: Floats) -> None:
-    """out += left @ right, four inputs at a time. BLAS is slower at this size, and has threads."""
-    for row in range(len(out)):
-        for k in range(0, left.shape[1] - 3, 4):
-            a, b, c, d = left[row, k], left[row, k + 1], left[row, k + 2], left[row, k + 3]
-            for f in range(out.shape[1]):
-                out[row, f] += (
-                    a * right[k, f]
-                    + b * right[k + 1, f]
-                    + c * right[k + 2, f]
-                    + d * right[k + 3, f]
-                )
+def _add_product(left: Floats, right: Floats, out: Floats) -> None:
+    """out += left @ right, in blocks of 2 by 4. BLAS is slower at this size, and has threads."""
+    for row in range(0, len(out), 2):
+        for k in range(0, len(right), 4):
+            a, b, c, d = _four(left[row], k)
+            p, q, r, s = _four(left[row + 1], k)
+            for f in range(BINS):
+                w, x, y, z = right[k, f], right[k + 1, f], right[k + 2, f], right[k + 3, f]
+                out[row, f] += a * w + b * x + c * y + d * z
+                out[row + 1, f] += p * w + q * x + r * y + s * z
+
+
+@compiled
+def _four(values: Floats, k: int) -> tuple[float, float, float, float]:
+    return values[k], values[k + 1], values[k + 2], values[k + 3]
 
 
 @compiled
 def _dense(layer: Integers, inputs: Floats, least: float) -> Floats:
-    """One row of inputs to one row of outputs."""
-    out = np.zeros((1, layer.shape[1]), float32)
-    _add_product(inputs, layer, out)
-    for unit in range(layer.shape[1]):
-        out[0, unit] = max((out[0, unit] + layer[-1, unit]) * UNIT, float32(least))
+    out = np.zeros(layer.shape[1], float32)
+    for k in range(0, len(inputs), 4):
+        a, b, c, d = _four(inputs, k)
+        for unit in range(len(out)):
+            w, x, y, z = layer[k, unit], layer[k + 1, unit], layer[k + 2, unit], layer[k + 3, unit]
+            out[unit] += a * w + b * x + c * y + d * z
+    for unit in range(len(out)):
+        out[unit] = max((out[unit] + layer[-1, unit]) * UNIT, float32(least))
     return out
 
 
@@ -92,10 +101,8 @@ def _each_bin(layer: Floats, inputs: Floats, bias: Floats, out: Floats) -> None:
 def _overview(hidden: Floats, features: Floats) -> Floats:
     """The mean of each hidden unit in each band, then the lowest bins' levels."""
     width = hidden.shape[1]
-    overview, summed = (
-        np.empty((1, width * BANDS + FRAMES * PITCH_BINS), float32),
-        np.empty(BINS, float32),
-    )
+    overview = np.empty(width * BANDS + FRAMES * PITCH_BINS, float32)
+    summed = np.empty(BINS, float32)
     for unit in range(width):
         for f in range(BINS):
             summed[f] = hidden[0, unit, f] + hidden[1, unit, f]
@@ -103,10 +110,10 @@ def _overview(hidden: Floats, features: Floats) -> Floats:
             total = float32(0)
             for f in range(BINS):
                 total += POOL[band, f] * summed[f]
-            overview[0, unit * BANDS + band] = total
+            overview[unit * BANDS + band] = total
     for frame in range(FRAMES):
         for f in range(PITCH_BINS):
-            overview[0, width * BANDS + frame * PITCH_BINS + f] = features[frame, SHAPE, f]
+            overview[width * BANDS + frame * PITCH_BINS + f] = features[frame, SHAPE, f]
     return overview
 
 
@@ -128,7 +135,7 @@ def _remember(state: Floats, heard: Floats, recalled: Floats) -> None:
 
 
 @compiled
-def _run(features: Floats, state: Floats, layers: _Layers) -> tuple[Floats, float, float]:
+def _run(features: Floats, state: Floats, layers: _Layers) -> tuple[Floats, float, float, float]:
     width = len(layers.describe)
     hidden, judged = (
         np.zeros((FRAMES, width, BINS), float32),
@@ -138,10 +145,10 @@ def _run(features: Floats, state: Floats, layers: _Layers) -> tuple[Floats, floa
         _each_bin(layers.describe, features[frame], layers.bias, hidden[frame])
     summary = _dense(layers.summarise, _overview(hidden, features), 0.0)
     heard, recalled = _dense(layers.admit, summary, -np.inf), _dense(layers.recall, state, -np.inf)
-    _remember(state[0], heard[0], recalled[0])
+    _remember(state, heard, recalled)
 
-    verdict, advice = _dense(layers.advise, state, -np.inf)[0], np.zeros((width, BINS), float32)
-    _add_product(verdict[:-2].reshape(width, BANDS), SPREAD, advice)
+    verdict, advice = _dense(layers.advise, state, -np.inf), np.zeros((width, BINS), float32)
+    _add_product(verdict[:-3].reshape(width, BANDS), SPREAD, advice)
     weights = np.zeros((FRAMES, 2, BINS), float32)
     for frame in range(FRAMES):
         _each_bin(layers.judge, hidden[frame], advice, judged[frame])
@@ -151,7 +158,9 @@ def _run(features: Floats, state: Floats, layers: _Layers) -> tuple[Floats, floa
                 score = weights[frame, cue, f] + layers.weigh[cue, width]
                 positive = score + np.sqrt(score * score + float32(1))
                 weights[frame, cue, f] = scale * positive * positive
-    return weights, verdict[-2], MOST_SURE * float(_sigmoid(verdict[-2]) * _sigmoid(verdict[-1]))
+    voice, aimed, new = _sigmoid(verdict[-3]), _sigmoid(verdict[-2]), _sigmoid(verdict[-1])
+    novelty = 1 + float(voice) * (LEAST_NOVEL - 1 + MOST_NOVEL * float(new))
+    return weights, verdict[-3], MOST_SURE * float(voice * aimed), novelty
 
 
 def shipped(listen_for: ListenFor) -> dict[str, Integers]:
@@ -168,7 +177,7 @@ class Reliability:
         )
         large = (weights[name] for name in ("summarise", "admit", "recall", "advise"))
         self._layers = _Layers(describe, head @ traits + frequency @ SPREAD, judge, weigh, *large)
-        self.state = np.zeros((1, len(self._layers.recall) - 1), float32)
+        self.state = np.zeros(len(self._layers.recall) - 1, float32)
 
     def judge(self, features: Floats) -> Verdict:
         return Verdict(*_run(features, self.state, self._layers))

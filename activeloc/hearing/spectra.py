@@ -1,6 +1,7 @@
 """Cuts audio of any rate, arriving in blocks of any length, into steps of short spectra."""
 
 import numpy as np
+from scipy import fft
 
 from activeloc.arrays import Complexes, Floats, Samples
 from activeloc.compiled import compiled
@@ -70,4 +71,5 @@ class Framer:
 
     def spectra(self, audio: Floats) -> Complexes:
         """Every whole frame of (channels, samples)."""
-        return np.fft.rfft(_windowed(audio, self._window), norm="forward")  # stays in float32
+        spectra: Complexes = fft.rfft(_windowed(audio, self._window), norm="forward")
+        return spectra

@@ -11,6 +11,7 @@ from numpy import float32
 
 from activeloc.arrays import Floats
 from activeloc.compiled import compiled
+from activeloc.hearing.reliability import Verdict
 from activeloc.inference.grid import CELLS, ROWS
 from activeloc.inference.prior import ELEVATION_WEIGHTS, Prior
 
@@ -118,23 +119,21 @@ class Belief:
         """One less the probability of the state in which nobody speaks."""
         self._joint = FIRST_GAIT[:, None, None] * prior.density
 
-    def update(self, log_odds: float, trust: float, ratio: Floats) -> None:
+    def update(self, verdict: Verdict, ratio: Floats) -> None:
         """Take one step: the network's verdict, and the likelihood ratio of each direction."""
-        prior = self.prior
-        self.direction, changed, total = _step(
-            self._joint, prior.density, float32(prior.change), ratio
-        )
+        prior, change = self.prior, self.prior.change * verdict.novelty
+        self.direction, changed, total = _step(self._joint, prior.density, float32(change), ratio)
         # Sound from where people usually speak is likelier a voice. With a uniform prior this is 1.
-        place_odds = 1 + (changed / prior.change - 1) / max(trust, 0.01)
+        place_odds = 1 + (changed / change - 1) / max(verdict.trust, 0.01)
         expected = self.speaking * (1 - _ENDS) + (1 - self.speaking) * _BEGINS
         odds = (
             expected
             / (1 - expected)
-            * math.exp(min(log_odds - _CAUTION, 30))
+            * math.exp(min(verdict.log_odds - _CAUTION, 30))
             * max(place_odds, 0.1)
         )
         self.speaking = odds / (1 + odds)
-        prior.learn(self.direction, self.speaking, changed / total)
+        prior.learn(self.direction, self.speaking, changed / total / verdict.novelty)
 
     def wait(self, steps: float) -> None:
         """Let time pass with nothing heard."""

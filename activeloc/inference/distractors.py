@@ -63,7 +63,7 @@ class Distractors:
 
     def learn(self, heard: Heard, log_likelihood: Floats, pan_deg: float) -> None:
         """Take such a step, with the log likelihood of each azimuth from the head."""
-        believed = log_likelihood * _FULL_WEIGHT / np.linalg.norm(heard.weights[:, 0])
+        believed = log_likelihood * _FULL_WEIGHT / np.linalg.norm(heard.verdict.weights[:, 0])
         places = blur(np.exp(believed - believed.max())[None], pan_deg, _PLACE_DEG)[0]
         self._steps = min(self._steps + 1, _MEMORY_STEPS)
         self._density += (places / places.sum() - self._density) / self._steps
@@ -71,5 +71,5 @@ class Distractors:
 
     def discount(self, heard: Heard, ratio: Floats) -> None:
         """Flatten a step's likelihood ratio, as far as a distractor would explain it."""
-        share = _their_share(self._power, heard.power, heard.weights)
+        share = _their_share(self._power, heard.power, heard.verdict.weights)
         _discount(ratio, self._density, MISTAKEN * share)

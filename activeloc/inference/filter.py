@@ -42,10 +42,10 @@ class Filter:
         if abs(pose.tilt_deg - self._tilt_deg) > _TILT_STEP_DEG:
             self._tilt(pose.tilt_deg)
         self._pan_variance = pan_variance
-        ratio = likelihood_ratio(look_up(heard.rings, self._places), heard.trust)
+        ratio = likelihood_ratio(look_up(heard.rings, self._places), heard.verdict.trust)
         ratio = self._to_world(ratio, pose.pan_deg, math.sqrt(pan_variance))
         self._distractors.discount(heard, ratio)
-        self.belief.update(heard.log_odds, heard.trust, ratio)
+        self.belief.update(heard.verdict, ratio)
         if self._distractors.are_alone(self.belief.speaking):
             self._distractors.learn(heard, look_up(heard.rings, self._level_places), pose.pan_deg)
         self.talkers.update(ratio, self.belief, pose.pan_deg, time_s)

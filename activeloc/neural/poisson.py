@@ -9,6 +9,7 @@ and to add spikes over time is to gather evidence.
 import numpy as np
 
 from activeloc.arrays import Floats
+from activeloc.hearing.reliability import Verdict
 from activeloc.inference.belief import Belief
 from activeloc.inference.grid import AZIMUTHS_DEG
 from activeloc.inference.prior import ELEVATION_WEIGHTS, Prior
@@ -50,8 +51,8 @@ class Accumulator(Belief):
         self._code = code
         self._sum: Floats = np.zeros(len(AZIMUTHS_DEG))
 
-    def update(self, log_odds: float, trust: float, ratio: Floats) -> None:
-        super().update(log_odds, trust, ratio)
+    def update(self, verdict: Verdict, ratio: Floats) -> None:
+        super().update(verdict, ratio)
         self._gather(1, self._code.spikes(np.log(ELEVATION_WEIGHTS @ ratio)))
 
     def wait(self, steps: float) -> None:

@@ -99,7 +99,10 @@ def test_a_title_in_an_old_encoding_does_no_harm(tmp_path):
 
 
 def test_a_full_disk_is_an_os_error():
-    with closing(VideoWriter(Path("/dev/full"))) as writer, pytest.raises(OSError, match="No space"):
+    with (
+        closing(VideoWriter(Path("/dev/full"))) as writer,
+        pytest.raises(OSError, match="No space"),
+    ):
         for index in range(30):
             writer.write(Frame(np.zeros((48, 64, 3), np.uint8), index / 15))
 

@@ -70,6 +70,15 @@ def test_in_doubt_between_ahead_and_behind_it_takes_a_short_look_aside():
     assert gaze.update(believing(0, pan_deg=goal.pan_deg)).pan_deg == 0
 
 
+def test_when_the_voice_ends_during_a_look_it_faces_the_likelier_direction():
+    gaze = Gaze()
+    aside_deg = gaze.update(believing(0, 0, 180)).pan_deg
+    assert abs(aside_deg) > 5
+    silent = believing(0, 0, 180, pan_deg=aside_deg, active=False)
+    assert gaze.update(silent).pan_deg == 0
+    assert gaze.update(believing(70, active=False)).pan_deg == 0
+
+
 def test_a_look_that_settled_nothing_is_followed_by_another():
     gaze = Gaze()
     pan_deg = gaze.update(believing(-12, -168)).pan_deg
