@@ -18,8 +18,8 @@ DISTRACTORS = ["machine", "music", "clatter"] * 2 + ["music", "music", "clatter"
 EVENTS = ["speech", "clatter", "alarm", "music", "clatter", "alarm"]
 # What to listen for: the task, the network's width and memory, and the batches to train on.
 RECIPES = {
-    "speech": (Task(["speech"], DISTRACTORS), 16, 128, 11_500),
-    "any": (Task(EVENTS, ["machine"], follows_background=True), 12, 48, 1_500),
+    "speech": (Task(["speech"], DISTRACTORS), 16, 128, 15_000),
+    "any": (Task(EVENTS, ["machine"], follows_background=True), 12, 48, 2_000),
 }
 HEADS = ("ari-nh898", "kemar-mit", "kemar-mit-large-pinna", "ku100")
 

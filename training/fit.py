@@ -7,7 +7,6 @@ from itertools import islice
 
 import numpy as np
 import torch
-from pytorch_optimizer import SOAP
 from torch import Tensor
 from torch.utils.data import DataLoader
 
@@ -21,7 +20,7 @@ from training.network import Network
 BATCH, FRESH, KEPT = 12, 3, 1000
 """Clips in a batch, new clips for each batch, and clips kept to draw batches from."""
 LOSS_WEIGHTS = torch.tensor([1.0, 0.3, 3.0, 4.0, 0.015])
-LEARNING_RATE = 5e-3
+LEARNING_RATE = 7e-3
 _LARGEST = 32767 * float(UNIT)  # of the weights that the package can hold
 
 
@@ -54,8 +53,10 @@ def _check_export(network: Network, lesson: Lesson) -> None:
     reliability = Reliability(network.export(), lesson.traits.T.numpy())
     steps = lesson.features.float().mT.contiguous().numpy()
     verdicts = map(np.array, zip(*map(reliability.judge, steps), strict=True))
-    phase, balance, _, *decided, _ = network(lesson.features[None], lesson.traits[None], None)
-    for ours, theirs in zip(verdicts, (torch.stack([phase, balance], 3), *decided), strict=True):
+    phase, balance, _, voice, trust, _ = network(lesson.features[None], lesson.traits[None], None)
+    for ours, theirs in zip(
+        verdicts, (torch.stack([phase, balance], 3), voice, trust), strict=True
+    ):
         if np.linalg.norm(ours - theirs.numpy()) > 0.1 * theirs.norm():
             raise RuntimeError("the package's network and PyTorch's disagree")
 
@@ -72,12 +73,8 @@ def fit(
     )
     lessons = (Lesson(*map(torch.clone, lesson)) for lesson in stream)  # out of shared memory
     kept, rng = deque(islice(lessons, 5 * BATCH), KEPT), np.random.default_rng(0)
-    optimiser = SOAP(  # the layers are small, so its curvature is cheap, and saves many batches
-        network.parameters(),
-        betas=(0.95, 0.99),
-        weight_decay=0.04,
-        precondition_frequency=20,
-        precondition_1d=True,
+    optimiser = torch.optim.AdamW(
+        network.parameters(), betas=(0.9, 0.98), weight_decay=0.04, fused=True
     )
     schedule = torch.optim.lr_scheduler.OneCycleLR(
         optimiser,

@@ -107,13 +107,7 @@ def _surprise(belief: Tensor, credit: Tensor, weight: Tensor) -> Tensor:
 
 
 def losses(
-    batch: Lesson,
-    phase: Tensor,
-    balance: Tensor,
-    direct: Tensor,
-    voice: Tensor,
-    trust: Tensor,
-    novelty: Tensor,
+    batch: Lesson, phase: Tensor, balance: Tensor, direct: Tensor, voice: Tensor, trust: Tensor
 ) -> Tensor:
     """The surprise of the filter and of single steps, two cross-entropies, and wasted weight."""
     cosine, sine, level = batch.cues.unbind(1)
@@ -122,9 +116,8 @@ def losses(
     ring = (observed @ batch.expected.flatten(2).mT).gather(2, batch.ring_index)
     likelihood = trust[..., None] * ring.softmax(-1) + (1 - trust[..., None]) / len(RING_DEG)
     belief, beliefs = torch.full_like(ring[:, 0], 1 / len(RING_DEG)), []
-    changes = CHANGE * novelty[..., None]
-    for step, change in zip(likelihood.unbind(1), changes.unbind(1), strict=True):
-        belief = ((1 - change) * belief + change / len(RING_DEG)) * step
+    for step in likelihood.unbind(1):
+        belief = ((1 - CHANGE) * belief + CHANGE / len(RING_DEG)) * step
         belief = belief / belief.sum(-1, keepdim=True)
         beliefs.append(belief)
     return torch.stack([

@@ -5,16 +5,7 @@ from torch import Tensor, nn
 
 from activeloc.arrays import Integers
 from activeloc.hearing.features import FEATURES, SHAPE
-from activeloc.hearing.reliability import (
-    BANDS,
-    LEAST_NOVEL,
-    MOST_NOVEL,
-    MOST_SURE,
-    PITCH_BINS,
-    POOL,
-    SPREAD,
-    UNIT,
-)
+from activeloc.hearing.reliability import BANDS, MOST_SURE, PITCH_BINS, POOL, SPREAD, UNIT
 from activeloc.hearing.spectra import BINS, FRAMES
 
 
@@ -31,11 +22,11 @@ class Network(nn.Module):
         self.summarise = nn.Linear(BANDS * width + FRAMES * PITCH_BINS, memory)
         self.recur = nn.GRU(memory, memory, batch_first=True)
         self.advise = nn.Linear(memory, BANDS * width)
-        self.decide = nn.Linear(memory, 3)
+        self.decide = nn.Linear(memory, 2)
         self.judge = nn.Linear(width, width, bias=False)
         self.weigh = nn.Linear(width, 3)
         self.weigh.bias.data[:] = torch.tensor([-1.0, -1.5, -2.0])
-        self.decide.bias.data[:] = torch.tensor([0.0, 1.0, -3.0])
+        self.decide.bias.data[:] = torch.tensor([0.0, 1.0])
         self.spread, self.pool = torch.tensor(SPREAD.T.copy()), torch.tensor(POOL).tile(FRAMES)
 
     def forward(self, features: Tensor, traits: Tensor, state: Tensor) -> tuple[Tensor, ...]:
@@ -43,7 +34,7 @@ class Network(nn.Module):
 
         Returns the weights of phase and balance, the logit that a bin is direct sound (which
         only guides training), the logit that a wanted sound is present, the trust in the step,
-        its novelty, and the last state.
+        and the last state.
         """
         clips, steps = features.shape[:2]
         with torch.autocast("cpu"):
@@ -59,11 +50,9 @@ class Network(nn.Module):
             hidden = (self.judge(hidden) + advice).relu_().flatten(0, -2)
             scores = torch.addmm(self.weigh.bias[:, None], self.weigh.weight, hidden.T)
         phase, balance, direct = scores.float().view(3, *features.shape[:-1])
-        voice, aimed, new = self.decide(context).unbind(-1)
-        voiced = voice.detach().sigmoid()
-        trust = MOST_SURE * voiced * aimed.sigmoid()
-        novelty = 1 + voiced * (LEAST_NOVEL - 1 + MOST_NOVEL * new.sigmoid())
-        return _positive(phase), 4 * _positive(balance), direct, voice, trust, novelty, state
+        voice, aimed = self.decide(context).unbind(-1)
+        trust = MOST_SURE * voice.detach().sigmoid() * aimed.sigmoid()
+        return _positive(phase), 4 * _positive(balance), direct, voice, trust, state
 
     def export(self) -> dict[str, Integers]:
         """The weights as the package takes them."""

@@ -101,7 +101,7 @@ class Hearing:
         cues, features, power = analyse(spectra, self.templates.pairs, self._memory)
         verdict = self._reliability.judge(features)
         if not power[-1, 0]:
-            verdict = verdict._replace(log_odds=_SILENT_LOG_ODDS, trust=0.0, novelty=1.0)
+            verdict = verdict._replace(log_odds=_SILENT_LOG_ODDS, trust=0.0)
         return cues, power, verdict
 
     def hear(self, spectra: Complexes) -> Heard:

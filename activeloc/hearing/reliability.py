@@ -19,7 +19,6 @@ ListenFor = Literal["speech", "any"]
 
 MOST_SURE = 0.96
 """Even a clear voice can mislead, by an echo. This bounds what one step can rule out."""
-LEAST_NOVEL, MOST_NOVEL = 0.1, 20.0
 BANDS = 16
 PITCH_BINS = 64
 """The recurrent layer sees these lowest bins one by one."""
@@ -41,8 +40,6 @@ class Verdict(NamedTuple):
     """That the kind of sound listened for is present."""
     trust: float
     """The probability that it is, and that the weighted cues point at it."""
-    novelty: float
-    """How many times likelier than in a usual step it is that another source has taken over."""
 
 
 class _Layers(NamedTuple):
@@ -135,7 +132,7 @@ def _remember(state: Floats, heard: Floats, recalled: Floats) -> None:
 
 
 @compiled
-def _run(features: Floats, state: Floats, layers: _Layers) -> tuple[Floats, float, float, float]:
+def _run(features: Floats, state: Floats, layers: _Layers) -> tuple[Floats, float, float]:
     width = len(layers.describe)
     hidden, judged = (
         np.zeros((FRAMES, width, BINS), float32),
@@ -148,7 +145,7 @@ def _run(features: Floats, state: Floats, layers: _Layers) -> tuple[Floats, floa
     _remember(state, heard, recalled)
 
     verdict, advice = _dense(layers.advise, state, -np.inf), np.zeros((width, BINS), float32)
-    _add_product(verdict[:-3].reshape(width, BANDS), SPREAD, advice)
+    _add_product(verdict[:-2].reshape(width, BANDS), SPREAD, advice)
     weights = np.zeros((FRAMES, 2, BINS), float32)
     for frame in range(FRAMES):
         _each_bin(layers.judge, hidden[frame], advice, judged[frame])
@@ -158,9 +155,7 @@ def _run(features: Floats, state: Floats, layers: _Layers) -> tuple[Floats, floa
                 score = weights[frame, cue, f] + layers.weigh[cue, width]
                 positive = score + np.sqrt(score * score + float32(1))
                 weights[frame, cue, f] = scale * positive * positive
-    voice, aimed, new = _sigmoid(verdict[-3]), _sigmoid(verdict[-2]), _sigmoid(verdict[-1])
-    novelty = 1 + float(voice) * (LEAST_NOVEL - 1 + MOST_NOVEL * float(new))
-    return weights, verdict[-3], MOST_SURE * float(voice * aimed), novelty
+    return weights, verdict[-2], MOST_SURE * float(_sigmoid(verdict[-2]) * _sigmoid(verdict[-1]))
 
 
 def shipped(listen_for: ListenFor) -> dict[str, Integers]:

@@ -121,7 +121,7 @@ class Belief:
 
     def update(self, verdict: Verdict, ratio: Floats) -> None:
         """Take one step: the network's verdict, and the likelihood ratio of each direction."""
-        prior, change = self.prior, self.prior.change * verdict.novelty
+        prior, change = self.prior, self.prior.change
         self.direction, changed, total = _step(self._joint, prior.density, float32(change), ratio)
         # Sound from where people usually speak is likelier a voice. With a uniform prior this is 1.
         place_odds = 1 + (changed / change - 1) / max(verdict.trust, 0.01)
@@ -133,7 +133,7 @@ class Belief:
             * max(place_odds, 0.1)
         )
         self.speaking = odds / (1 + odds)
-        prior.learn(self.direction, self.speaking, changed / total / verdict.novelty)
+        prior.learn(self.direction, self.speaking, changed / total)
 
     def wait(self, steps: float) -> None:
         """Let time pass with nothing heard."""

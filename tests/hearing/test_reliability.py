@@ -39,17 +39,15 @@ def test_the_compiled_network_is_the_plain_one(listen_for):
         reset, keep = expit(heard[:2] + recalled[:2])
         state = keep * state + (1 - keep) * np.tanh(heard[2] + reset * recalled[2])
         verdict = dense("advise", state)
-        judged = np.maximum(w["judge"] @ hidden + verdict[:-3].reshape(-1, len(SPREAD)) @ SPREAD, 0)
+        judged = np.maximum(w["judge"] @ hidden + verdict[:-2].reshape(-1, len(SPREAD)) @ SPREAD, 0)
         scores = w["weigh"][:, :-1] @ judged + w["weigh"][:, -1:]
 
-        weights, log_odds, trust, novelty = network.judge(features)
+        weights, log_odds, trust = network.judge(features)
         assert weights == pytest.approx(
             [[0.25], [1]] * (scores + np.hypot(scores, 1)) ** 2, rel=0.01
         )
-        voice, aimed, new = expit(verdict[-3:])
-        assert log_odds == pytest.approx(verdict[-3], abs=1e-3)
-        assert trust == pytest.approx(MOST_SURE * voice * aimed, abs=1e-3)
-        assert novelty == pytest.approx(1 - voice + voice * (0.1 + 20 * new), abs=1e-2)
+        assert log_odds == pytest.approx(verdict[-2], abs=1e-3)
+        assert trust == pytest.approx(MOST_SURE * expit(verdict[-2:]).prod(), abs=1e-3)
 
 
 def others():

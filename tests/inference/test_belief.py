@@ -30,15 +30,14 @@ def test_the_filter_follows_its_equations():
         scores = scores + rng.normal(size=(ROWS, CELLS))
 
         ratio = model.likelihood_ratio(np.float32(scores.ravel()), voiced)
-        novelty = rng.uniform(0.1, 20)
-        fast.update(Verdict(None, 0.0, voiced, novelty), blur(ratio, pan_deg, spread_deg))
+        fast.update(Verdict(None, 0.0, voiced), blur(ratio, pan_deg, spread_deg))
 
         likelihood = np.exp(scores)
         likelihood = 1 - voiced + voiced * likelihood / (ELEVATION_WEIGHTS @ likelihood).mean()
         averaged = likelihood @ gaussian((AZIMUTHS_DEG + pan_deg)[:, None], spread_deg)
         slow = slow * (ELEVATION_WEIGHTS / slow.sum(axis=(0, 2)))[:, None] ** model.LEVELLING
         moved = np.einsum("hg,hra->gra", model.GAITS, slow / slow.sum()) @ strides
-        slow = ((1 - novelty * CHANGE) * moved + novelty * CHANGE * fresh) * averaged
+        slow = ((1 - CHANGE) * moved + CHANGE * fresh) * averaged
         slow /= slow.sum()
         assert np.abs(fast.direction - slow.sum(axis=0)).sum() < 0.01
 
@@ -47,11 +46,11 @@ def test_waiting_is_like_many_steps_of_silence():
     beliefs = [model.Belief(make_prior("uniform")) for _ in range(2)]
     for belief in beliefs:
         belief.update(
-            Verdict(None, 5.0, 0.9, 1.0), np.float32(np.tile(gaussian(40, 10), (ROWS, 1)))
+            Verdict(None, 5.0, 0.9), np.float32(np.tile(gaussian(40, 10), (ROWS, 1)))
         )
     beliefs[0].wait(50)
     for _ in range(50):
-        beliefs[1].update(Verdict(None, -5.0, 0.0, 1.0), np.ones((ROWS, CELLS), np.float32))
+        beliefs[1].update(Verdict(None, -5.0, 0.0), np.ones((ROWS, CELLS), np.float32))
     far = np.abs(wrap(AZIMUTHS_DEG + 140)) < 60
     assert beliefs[0].direction[:, far] == pytest.approx(beliefs[1].direction[:, far], rel=0.01)
     assert beliefs[1].speaking < 0.01

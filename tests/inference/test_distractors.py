@@ -11,7 +11,7 @@ from activeloc.inference.grid import AZIMUTHS_DEG, ROWS
 
 
 def step_with(power):
-    verdict = Verdict(np.full((FRAMES, 2, BINS), 0.1, np.float32), 0.0, 0.9, 1.0)
+    verdict = Verdict(np.full((FRAMES, 2, BINS), 0.1, np.float32), 0.0, 0.9)
     return Heard(verdict, None, None, None, np.full((FRAMES, BINS), power, np.float32))
 
 

@@ -157,7 +157,7 @@ def _weigh(hearing: Hearing, audio: Samples) -> tuple[Complexes, Floats, float]:
     for step in range(steps):
         whole = hearing.framer.push(audio[step * length : (step + 1) * length])
         assert whole is not None
-        judged, log_odds[step], trust, _ = hearing.weigh(whole)[2]
+        judged, log_odds[step], trust = hearing.weigh(whole)[2]
         heard = whole[..., FIRST_BIN : FIRST_BIN + BINS]  # fewer at low sample rates
         spectra[step, ..., : heard.shape[-1]], weights[step] = heard, trust * judged[:, :1]
     weights *= spectra.all(axis=2, keepdims=True)
