@@ -150,6 +150,11 @@ def test_a_walker_is_followed(moving):
     assert np.median(np.abs(errors)) < 3
 
 
+def test_someone_who_strolls_stays_one_talker(moving):
+    estimates = listen(moving(np.sin(np.radians(-50 + 12 * TIME_S))))
+    assert {talker.id for e in estimates for talker in e.talkers} == {1}
+
+
 def test_tilt_does_not_bias_an_arrays_azimuth(speech):
     tilted = np.pad(SQUARE, ((0, 0), (0, 1))) @ Pose(0, 30).axes().T
     estimates = listen(speech(50, tilted[:, :2]), Ears.array(SQUARE), tilt_deg=30)

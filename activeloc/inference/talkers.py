@@ -21,10 +21,11 @@ RECENT_S = 1.0
 _ID, _SUPPORT, _BEGAN_S, _HEARD_S, _AZIMUTH_DEG = range(5)
 """Each slot's facts. Support counts the clear steps that it explained. A candidate's id is 0."""
 _KEPT = 0.96  # of the support, in each step
-_CONFIRMED = 0.8  # the support that makes a talker of a candidate; half of it brings one back
-_NOTICED = 0.1  # the share of a step that counts as being heard
+_CONFIRMED = 0.8  # the support that makes a talker of a candidate
+_NOTICED = 0.05  # the share of a step that counts as being heard
 _ALIKE = 0.5  # two beliefs that overlap this much are one talker's
 _STRIDE = 0.5
+_WALKED_DEG = 15.0  # a new talker this near a known one is that one, who has moved
 
 
 @compiled
@@ -79,15 +80,22 @@ def _stands_out(fits: Floats, facts: Floats, slot: int) -> bool:
 
 @compiled
 def _merge(beliefs: Floats, facts: Floats, slot: int) -> None:
-    """Fold into this slot any other with the same belief, under the older name."""
+    """Fold into this slot any other that is the same talker, under the older name."""
+    is_new = not facts[slot, _ID] and facts[slot, _SUPPORT] > _CONFIRMED
     for other in range(_SLOTS):
         overlap = float32(0)
         for cell in range(CELLS):
             overlap += np.sqrt(beliefs[slot, cell] * beliefs[other, cell])
-        if other != slot and overlap > _ALIKE and _standing(facts, other) <= _standing(facts, slot):
+        is_alike = overlap > _ALIKE and _standing(facts, other) <= _standing(facts, slot)
+        apart_deg = abs((facts[slot, _AZIMUTH_DEG] - facts[other, _AZIMUTH_DEG] + 180) % 360 - 180)
+        has_walked = is_new and facts[other, _ID] > 0 and apart_deg < _WALKED_DEG
+        if other != slot and (is_alike or has_walked):
             facts[slot, _SUPPORT] += facts[other, _SUPPORT]
             if 0 < facts[other, _ID] < (facts[slot, _ID] or np.inf):
                 facts[slot, _ID] = facts[other, _ID]
+            if facts[other, _HEARD_S] > facts[slot, _HEARD_S]:
+                for fact in _BEGAN_S, _HEARD_S:
+                    facts[slot, fact] = facts[other, fact]
             facts[other, _ID], facts[other, _SUPPORT], facts[other, _HEARD_S] = 0, 0, -np.inf
             beliefs[other] = 0
 
@@ -117,11 +125,10 @@ def _step(
         if share > _NOTICED / 5 and _standing(facts, slot):
             facts[slot, _SUPPORT] += share
             _follow(beliefs[slot], ratio, fits[slot], share)
-            _merge(beliefs, facts, slot)
             facts[slot, _AZIMUTH_DEG] = lobe(beliefs[slot], likeliest(beliefs[slot], facing_deg))[0]
-            needed = _CONFIRMED / 2 if facts[slot, _ID] else _CONFIRMED
+            _merge(beliefs, facts, slot)
             is_heard = share > _NOTICED and speaking > 0.5 and _stands_out(fits, facts, slot)
-            if is_heard and facts[slot, _SUPPORT] > needed:
+            if is_heard and _standing(facts, slot) > _CONFIRMED:
                 if time_s - facts[slot, _HEARD_S] > RECENT_S:
                     facts[slot, _BEGAN_S] = time_s
                 facts[slot, _HEARD_S] = time_s
@@ -130,8 +137,9 @@ def _step(
             weakest, least = slot, worth
     unexplained = speaking * clarity / total
     if unexplained > _NOTICED:
-        for cell in range(CELLS):
-            beliefs[weakest, cell] = ratio[cell] / float32(CELLS)
+        # Only where the step points, or a later voice could draw this one across the room.
+        favoured = np.maximum(ratio - float32(1), float32(1e-7))
+        beliefs[weakest] = favoured / favoured.sum()
         facts[weakest, _ID], facts[weakest, _HEARD_S] = 0, -np.inf
         facts[weakest, _SUPPORT] = unexplained
 
