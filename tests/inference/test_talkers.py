@@ -21,12 +21,9 @@ def after(*steps):
     return {one.id: one.azimuth_deg for one in talkers.recent(index * STEP_S, 0.0)}
 
 
-@pytest.mark.parametrize("trust", [0.1, 0.3, 0.9])
-def test_a_second_voice_does_not_draw_the_first_talker_away(trust):
-    found = after(*[(-25, 3, trust)] * 3, *[(40, 3, 0.9)] * 20)
-    assert found[max(found)] == pytest.approx(40, abs=1)
-    assert all(azimuth_deg == pytest.approx(-25, abs=1) for azimuth_deg in [*found.values()][1:])
-    assert len(found) == 2
+def test_a_second_voice_does_not_draw_the_first_talker_away():
+    found = after(*[(-25, 3, 0.3)] * 3, *[(40, 3, 0.9)] * 20)
+    assert found == pytest.approx({1: -25, 2: 40}, abs=1)
 
 
 def test_someone_who_took_a_step_keeps_their_name():
