@@ -233,7 +233,7 @@ def _recorded(rng: Generator, audio: Floats) -> Floats:
 
 
 def _background(
-    rng: Generator, stage: _Stage, sounds: Sounds, task: Task
+    rng: Generator, stage: _Stage, sounds: Sounds, task: Task, places_m: list[Floats]
 ) -> Iterator[tuple[Floats, float, Floats | None]]:
     """Each unwanted sound as `_Stage.play` gives it, its level in dB, and any place."""
 
@@ -253,8 +253,7 @@ def _background(
     chances = [1 - 0.8 * (not is_diffuse), 0.8 * (not is_diffuse), 0]
     if not task.follows_background:
         chances = [0.7, 0.3, 0] if is_diffuse else [0.08, 0.8, 0.12]
-    for _ in range(rng.choice(3, p=chances)):
-        position_m = stage.place(15)
+    for position_m in places_m[: rng.choice(3, p=chances)]:
         played = stage.play(
             noise(rng.choice(task.unwanted)), position_m, 1 + task.follows_background
         )
@@ -269,9 +268,13 @@ def random_example(rng: Generator, sounds: Sounds, heads: list[Head], task: Task
     heard = np.zeros((2, 2, LENGTH), np.float32)
     vectors_m, levels = np.ones((3, 3)), np.zeros((3, STEPS), np.float32)
     positions_m = [stage.place(6) for _ in spans]
-    if rng.random() < 0.55:  # as the gaze would, or now and then for reasons of its own
+    distractors_m = [stage.place(15), stage.place(15)]
+    if rng.random() < 0.65:
         for (start, _), position_m in zip(spans, positions_m, strict=True):
-            stage.turn(start + rng.integers(3, 10) * STEP, angles_deg(position_m - stage.head_m)[0])
+            # As often to a distractor, or the network would learn that what lies ahead is a voice.
+            if rng.random() < 0.8:
+                toward_m = rng.choice([position_m, distractors_m[0]]) - stage.head_m
+                stage.turn(start + rng.integers(3, 10) * STEP, angles_deg(toward_m)[0])
         if not spans or rng.random() < 0.2:
             stage.turn(rng.integers(LENGTH), rng.uniform(-180, 180))
     for index, ((start, stop), position_m) in enumerate(zip(spans, positions_m, strict=True)):
@@ -281,7 +284,7 @@ def random_example(rng: Generator, sounds: Sounds, heads: list[Head], task: Task
         vectors_m[index] = position_m - stage.head_m
         levels[index] = sound[_LEAD_IN - 128 :][:LENGTH].reshape(STEPS, -1).std(axis=1)
 
-    for played, level_db, position_m in _background(rng, stage, sounds, task):
+    for played, level_db, position_m in _background(rng, stage, sounds, task, distractors_m):
         played = played * np.float32(10 ** (level_db / 20) / (played[0].std() + 1e-9))
         heard[0] += played[0]
         if task.follows_background and position_m is not None:

@@ -45,9 +45,7 @@ def test_the_filter_follows_its_equations():
 def test_waiting_is_like_many_steps_of_silence():
     beliefs = [model.Belief(make_prior("uniform")) for _ in range(2)]
     for belief in beliefs:
-        belief.update(
-            Verdict(None, 5.0, 0.9), np.float32(np.tile(gaussian(40, 10), (ROWS, 1)))
-        )
+        belief.update(Verdict(None, 5.0, 0.9), np.float32(np.tile(gaussian(40, 10), (ROWS, 1))))
     beliefs[0].wait(50)
     for _ in range(50):
         beliefs[1].update(Verdict(None, -5.0, 0.0), np.ones((ROWS, CELLS), np.float32))
