@@ -29,7 +29,7 @@ LEVELLING = 0.06
 elevation is more often a lasting error of the model, and would otherwise add up without end."""
 
 _BEGINS, _ENDS = 0.4, 0.15  # the chances in a step that speech begins, and that it ends
-_CAUTION = 2.0  # off the log odds: the network was trained with more speech than a robot hears
+_CAUTION = 1.5  # off the log odds: the network was trained with more speech than a robot hears
 
 
 @compiled
