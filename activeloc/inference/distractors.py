@@ -8,6 +8,8 @@ things stay where they are, so a step that points at one counts for less:
 The odds fall as the sound stands out from theirs, so a talker's own rustling does not hide them.
 """
 
+from collections import deque
+
 import numpy as np
 from numpy import float32
 
@@ -21,6 +23,8 @@ MISTAKEN = 8.0
 """The odds that a step's evidence is a distractor's, times their share of the power."""
 _MEMORY_STEPS, _FIRST_GUESS_STEPS = 10 / STEP_S, 5
 _ECHO_STEPS = 8  # for this long after a voice, the sound may still be the talker's
+_ONSET_STEPS = 5  # and for this long before one is noticed
+_NO_VOICE = 0.2
 _PLACE_DEG = 2.0
 _FULL_WEIGHT = 2.5  # the norm that a step's kappas are raised to, as if it had been believed
 
@@ -55,19 +59,26 @@ class Distractors:
     def __init__(self) -> None:
         self._density, self._power = np.full(CELLS, 1 / CELLS, float32), np.zeros(BINS, float32)
         self._steps, self._quiet_steps = float(_FIRST_GUESS_STEPS), _ECHO_STEPS
+        self._waiting: deque[tuple[Floats, Floats]] = deque()
 
     def are_alone(self, speaking: float) -> bool:
-        """Count a step, with the probability of a voice in it. True if all its sound is theirs."""
-        self._quiet_steps = 0 if speaking > 0.5 else self._quiet_steps + 1
+        """Count a step, with the probability of a voice in it. True if its sound seems theirs."""
+        self._quiet_steps += 1
+        if speaking > _NO_VOICE:
+            self._quiet_steps = 0
+            self._waiting.clear()
         return self._quiet_steps > _ECHO_STEPS
 
     def learn(self, heard: Heard, log_likelihood: Floats, pan_deg: float) -> None:
         """Take such a step, with the log likelihood of each azimuth from the head."""
         believed = log_likelihood * _FULL_WEIGHT / np.linalg.norm(heard.verdict.weights[:, 0])
         places = blur(np.exp(believed - believed.max())[None], pan_deg, _PLACE_DEG)[0]
-        self._steps = min(self._steps + 1, _MEMORY_STEPS)
-        self._density += (places / places.sum() - self._density) / self._steps
-        self._power += (heard.power[-1] - self._power) / self._steps
+        self._waiting.append((places / places.sum(), heard.power[-1]))
+        if len(self._waiting) > _ONSET_STEPS:
+            density, power = self._waiting.popleft()
+            self._steps = min(self._steps + 1, _MEMORY_STEPS)
+            self._density += (density - self._density) / self._steps
+            self._power += (power - self._power) / self._steps
 
     def discount(self, heard: Heard, ratio: Floats) -> None:
         """Flatten a step's likelihood ratio, as far as a distractor would explain it."""

@@ -48,7 +48,7 @@ class Filter:
         self.belief.update(heard.verdict, ratio)
         if self._distractors.are_alone(self.belief.speaking):
             self._distractors.learn(heard, look_up(heard.rings, self._level_places), pose.pan_deg)
-        self.talkers.update(ratio, self.belief, pose.pan_deg, time_s)
+        self.talkers.update(ratio, heard.verdict.trust, self.belief, pose.pan_deg, time_s)
 
     def bearing(self, facing_deg: float) -> Bearing:
         return bearing(self.belief.direction, facing_deg)

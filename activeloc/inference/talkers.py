@@ -21,15 +21,19 @@ RECENT_S = 1.0
 _ID, _SUPPORT, _BEGAN_S, _HEARD_S, _AZIMUTH_DEG = range(5)
 """Each slot's facts. Support counts the clear steps that it explained. A candidate's id is 0."""
 _KEPT = 0.96  # of the support, in each step
-_CONFIRMED = 0.8  # the support that makes a talker of a candidate
+_CONFIRMED = 1.2  # the support that makes a talker of a candidate
 _NOTICED = 0.05  # the share of a step that counts as being heard
 _ALIKE = 0.5  # two beliefs that overlap this much are one talker's
 _STRIDE = 0.5
+_TAIL = 3e-5  # comes off each cell of a belief, so that no stray step can make it jump
+_DOUBT_LEFT = 0.05  # of the network's: trust falls in overlapping speech, where each voice counts
 _WALKED_DEG = 15.0  # a new talker this near a known one is that one, who has moved
 
 
 @compiled
-def _summarise(grid_ratio: Floats, belief: Floats, facing_deg: float) -> tuple[Floats, float]:
+def _summarise(
+    grid_ratio: Floats, trust: float, belief: Floats, facing_deg: float
+) -> tuple[Floats, float]:
     """The step's likelihood of each azimuth, with a mean of 1, and how far it is from flat."""
     ratio = np.zeros(CELLS, float32)
     for row in range(ROWS):
@@ -42,7 +46,9 @@ def _summarise(grid_ratio: Floats, belief: Floats, facing_deg: float) -> tuple[F
         float32(0),
     )
     axis = round(2 * facing_deg + 180) % CELLS
+    doubt = float32((1 - trust) * (1 - _DOUBT_LEFT))
     for cell in range(CELLS):
+        ratio[cell] = max(ratio[cell] - doubt, float32(1e-4)) / (float32(1) - doubt)
         sharpness += ratio[cell] * ratio[cell] / float32(CELLS)
         ratio[cell] *= ratio[cell]  # the network understates a voice that is overlapped
         ratio[cell] *= float32(0.02) + around[cell] / (around[cell] + around[axis - cell])
@@ -58,7 +64,8 @@ def _follow(belief: Floats, ratio: Floats, fit: float, share: float) -> None:
     for cell in range(CELLS):
         after = belief[cell + 1] if cell + 1 < CELLS else first
         moved = belief[cell] + _STRIDE * share * (before + after - 2 * belief[cell])
-        before, belief[cell] = belief[cell], moved * (1 - share + share * ratio[cell] / fit) + 1e-9
+        updated = max(moved - _TAIL, 0) * (1 - share + share * ratio[cell] / fit)
+        before, belief[cell] = belief[cell], updated + 1e-9
         total += belief[cell]
     for cell in range(CELLS):
         belief[cell] /= float32(total)
@@ -105,12 +112,13 @@ def _step(
     beliefs: Floats,
     facts: Floats,
     grid_ratio: Floats,
+    trust: float,
     belief: Floats,
     speaking: float,
     facing_deg: float,
     time_s: float,
 ) -> None:
-    ratio, clarity = _summarise(grid_ratio, belief, facing_deg)
+    ratio, clarity = _summarise(grid_ratio, trust, belief, facing_deg)
     fits, claims, total = np.zeros(_SLOTS, float32), np.zeros(_SLOTS), 1.0  # a newcomer claims 1
     for slot in range(_SLOTS):
         facts[slot, _SUPPORT] *= _KEPT
@@ -128,7 +136,7 @@ def _step(
             facts[slot, _AZIMUTH_DEG] = lobe(beliefs[slot], likeliest(beliefs[slot], facing_deg))[0]
             _merge(beliefs, facts, slot)
             is_heard = share > _NOTICED and speaking > 0.5 and _stands_out(fits, facts, slot)
-            if is_heard and _standing(facts, slot) > _CONFIRMED:
+            if is_heard and (facts[slot, _ID] or facts[slot, _SUPPORT] > _CONFIRMED):
                 if time_s - facts[slot, _HEARD_S] > RECENT_S:
                     facts[slot, _BEGAN_S] = time_s
                 facts[slot, _HEARD_S] = time_s
@@ -150,10 +158,19 @@ class Talkers:
         self._facts[:, _HEARD_S] = -np.inf
         self._named = 0
 
-    def update(self, ratio: Floats, belief: Belief, facing_deg: float, time_s: float) -> None:
+    def update(
+        self, ratio: Floats, trust: float, belief: Belief, facing_deg: float, time_s: float
+    ) -> None:
         """Take one step's likelihood ratio and the belief after it, in the world's frame."""
         _step(
-            self._beliefs, self._facts, ratio, belief.direction, belief.speaking, facing_deg, time_s
+            self._beliefs,
+            self._facts,
+            ratio,
+            trust,
+            belief.direction,
+            belief.speaking,
+            facing_deg,
+            time_s,
         )
         for slot, (name, _, _, heard_s, _) in enumerate(self._facts.tolist()):
             if not name and heard_s == time_s:

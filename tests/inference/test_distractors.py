@@ -50,6 +50,14 @@ def test_a_fan_that_was_moved_is_forgotten():
     assert kept(distractors, -20) < 0.1
 
 
+def test_the_start_of_a_voice_is_not_learned():
+    distractors = Distractors()
+    for speaking in [0.01, 0.05, 0.1, 0.9] + [0.0] * 12:
+        if distractors.are_alone(speaking):
+            distractors.learn(step_with(1), pointing_at(60), 0)
+    assert kept(distractors, 60) == pytest.approx(1)
+
+
 def test_the_echo_of_a_voice_is_not_learned():
     distractors = Distractors()
     alone = [distractors.are_alone(speaking) for speaking in [0, 0.9] + [0.1] * 20]

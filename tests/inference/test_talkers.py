@@ -17,7 +17,7 @@ def after(*steps):
         scores = np.float32(-0.5 * (wrap(AZIMUTHS_DEG - azimuth_deg) / spread_deg) ** 2)
         ratio = likelihood_ratio(np.tile(scores, ROWS), trust)
         belief.update(Verdict(None, 5.0, trust), ratio)
-        talkers.update(ratio, belief, 0.0, index * STEP_S)
+        talkers.update(ratio, trust, belief, 0.0, index * STEP_S)
     return {one.id: one.azimuth_deg for one in talkers.recent(index * STEP_S, 0.0)}
 
 
