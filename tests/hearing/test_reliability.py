@@ -1,5 +1,10 @@
+from functools import partial
+
 import numpy as np
 import pytest
+import soundfile
+import soxr
+from scipy.signal import fftconvolve
 from scipy.special import expit
 
 from activeloc import Ears, Localizer
@@ -76,6 +81,19 @@ def test_other_sounds_are_followed_only_when_asked(name):
     assert np.median(heard["any"]) == pytest.approx(
         np.degrees(np.arcsin(3 / RATE * 343 / 0.15)), abs=2
     )
+
+
+@pytest.mark.parametrize("room", ["surrey-a", "surrey-d", "stairway-2m"])
+def test_a_long_hum_does_not_become_a_voice(data, room):
+    def read(path):
+        return soxr.resample(*soundfile.read(path), RATE)
+
+    rng, fan = np.random.default_rng(0), read(data / "noise/exam/machine-fan.wav")
+    paths = rng.choice(sorted((data / "rooms" / room).glob("*.wav")), 8)
+    sounds = (np.resize(np.roll(fan, rng.integers(len(fan))), (40 * RATE, 1)) for _ in paths)
+    audio = sum(map(partial(fftconvolve, axes=0), sounds, map(read, paths)))[: 40 * RATE]
+    localizer = Localizer(Ears.sphere(0.0875), RATE)
+    assert np.mean([localizer.update(block).active for block in np.split(audio, 400)]) < 0.02
 
 
 @pytest.mark.parametrize("count", range(2, 17))
