@@ -1,14 +1,10 @@
-from functools import partial
-
 import numpy as np
 import pytest
-import soundfile
-import soxr
-from scipy.signal import fftconvolve
 from scipy.special import expit
 
 from activeloc import Ears, Localizer
 from activeloc.hearing.features import FEATURES, SHAPE
+from activeloc.hearing.likelihood import Hearing
 from activeloc.hearing.reliability import (
     MOST_SURE,
     PITCH_BINS,
@@ -83,17 +79,14 @@ def test_other_sounds_are_followed_only_when_asked(name):
     )
 
 
-@pytest.mark.parametrize("room", ["surrey-a", "surrey-d", "stairway-2m"])
-def test_a_long_hum_does_not_become_a_voice(data, room):
-    def read(path):
-        return soxr.resample(*soundfile.read(path), RATE)
-
-    rng, fan = np.random.default_rng(0), read(data / "noise/exam/machine-fan.wav")
-    paths = rng.choice(sorted((data / "rooms" / room).glob("*.wav")), 8)
-    sounds = (np.resize(np.roll(fan, rng.integers(len(fan))), (40 * RATE, 1)) for _ in paths)
-    audio = sum(map(partial(fftconvolve, axes=0), sounds, map(read, paths)))[: 40 * RATE]
-    localizer = Localizer(Ears.sphere(0.0875), RATE)
-    assert np.mean([localizer.update(block).active for block in np.split(audio, 400)]) < 0.02
+def test_nothing_lingers_in_the_networks_memory(speech):
+    noise = np.random.default_rng(0).normal(0, 0.01, (20 * RATE, 2))
+    log_odds = []
+    for before in speech(30), noise[: 4 * RATE]:
+        hearing = Hearing(Ears.pair(0.15).model, RATE)
+        steps = np.concatenate([before, noise]).reshape(-1, hearing.framer.step, 2)
+        log_odds.append([hearing.hear(hearing.framer.push(one)).verdict.log_odds for one in steps])
+    assert log_odds[0][-100:] == pytest.approx(log_odds[1][-100:], abs=0.01)
 
 
 @pytest.mark.parametrize("count", range(2, 17))

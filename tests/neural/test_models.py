@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from activeloc.geometry import wrap
+from activeloc.hearing.reliability import Verdict
 from activeloc.inference.grid import AZIMUTHS_DEG, ROWS, blur
 from activeloc.inference.prior import make_prior
 from activeloc.neural import colliculus, frames, som
@@ -38,7 +39,7 @@ def test_the_bound_lets_a_new_talker_catch_up_and_silence_forgets():
     belief = Accumulator(make_prior("uniform"), Code(rng()))
     for azimuth_deg, steps in ((40, 300), (-100, 6)):
         for _ in range(steps):
-            belief.update(5.0, 0.9, ratio_of(azimuth_deg))
+            belief.update(Verdict(None, 5.0, 0.9), ratio_of(azimuth_deg))
         assert vector_deg(belief.direction.sum(axis=0)) == pytest.approx(azimuth_deg, abs=2)
     belief.wait(2000)
     assert belief.direction == pytest.approx(belief.prior.density, rel=0.01)
