@@ -1,46 +1,21 @@
-"""Trains one network on an endless stream of random scenes."""
+"""Trains one network, and keeps the weights that did best on held-out sounds."""
 
 import logging
-from collections import deque
-from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.utils.data import DataLoader
 
 from activeloc.arrays import Integers
 from activeloc.hearing.reliability import UNIT, Reliability
-from training.corpus import Sounds
-from training.examples import Example, Head, Task, random_example
+from training.course import BATCH, Course, stacked
 from training.lessons import Lesson, losses, prepare
 from training.network import Network
 
-BATCH, FRESH, KEPT = 12, 3, 1000
-"""Clips in a batch, new clips for each batch, and clips kept to draw batches from."""
 LOSS_WEIGHTS = torch.tensor([1.0, 0.3, 3.0, 4.0, 0.015])
 LEARNING_RATE = 7e-3
 _LARGEST = 32767 * float(UNIT)  # of the weights that the package can hold
-
-
-@dataclass
-class Course:
-    """As many lessons as are asked for. Each one's number is its seed."""
-
-    sounds: Sounds
-    heads: list[Head]
-    task: Task
-
-    def example(self, number: int) -> Example:
-        return random_example(np.random.default_rng(number), self.sounds, self.heads, self.task)
-
-    def __getitem__(self, number: int) -> Lesson:
-        return prepare(self.example(number))
-
-
-def _batch(lessons: list[Lesson]) -> Lesson:
-    return Lesson(*map(torch.stack, zip(*lessons, strict=True)))
 
 
 def _marked(network: Network, batch: Lesson, state: Tensor | None) -> tuple[Tensor, Tensor]:
@@ -50,10 +25,12 @@ def _marked(network: Network, batch: Lesson, state: Tensor | None) -> tuple[Tens
 
 def _check_export(network: Network, lesson: Lesson) -> None:
     """The package must give what PyTorch gave, to within the 16-bit arithmetic of training."""
-    reliability = Reliability(network.export(), lesson.traits.T.numpy())
-    steps = lesson.features.float().mT.contiguous().numpy()
+    reliability = Reliability(network.export(), lesson.traits.numpy())
+    steps = lesson.features.float().movedim(0, 2).contiguous().numpy()
     verdicts = map(np.array, zip(*map(reliability.judge, steps), strict=True))
-    phase, balance, _, voice, trust, _ = network(lesson.features[None], lesson.traits[None], None)
+    phase, balance, _, voice, trust, _ = network(
+        lesson.features[:, None], lesson.traits[None], None
+    )
     for ours, theirs in zip(
         verdicts, (torch.stack([phase, balance], 3), voice, trust), strict=True
     ):
@@ -66,13 +43,10 @@ def fit(
 ) -> dict[str, Integers]:
     """The weights that did best on the validation course."""
     tests = [
-        _batch([validation[start + n] for n in range(BATCH)]) for start in range(0, 240, BATCH)
+        stacked([prepare(example) for example in validation.examples(range(first, first + BATCH))])
+        for first in range(0, 240, BATCH)
     ]
-    stream = DataLoader(
-        training, None, sampler=range(10**6, 10**9), num_workers=1, prefetch_factor=12
-    )
-    lessons = (Lesson(*map(torch.clone, lesson)) for lesson in stream)  # out of shared memory
-    kept, rng = deque(islice(lessons, 5 * BATCH), KEPT), np.random.default_rng(0)
+    probe = prepare(next(validation.takes(0)))
     optimiser = torch.optim.AdamW(
         network.parameters(), betas=(0.9, 0.98), weight_decay=0.04, fused=True
     )
@@ -85,9 +59,7 @@ def fit(
         cycle_momentum=False,
     )
     state, least, best = None, np.inf, {}
-    for done in range(1, batches + 1):
-        kept.extend(islice(lessons, FRESH))
-        batch = _batch([kept[index] for index in rng.choice(len(kept), BATCH, replace=False)])
+    for done, batch in enumerate(islice(training.batches(), batches), 1):
         loss, state = _marked(network, batch, state)
         state[:, ::2] = 0  # the rest go on from another clip, as when a scene changes
         optimiser.zero_grad()
@@ -100,7 +72,7 @@ def fit(
         if done % 500 == 0 or done == batches:
             with torch.no_grad():
                 loss = torch.stack([_marked(network, test, None)[0] for test in tests]).mean(0)
-                _check_export(network, validation[0])
+                _check_export(network, probe)
             logging.info("%d of %d: validation losses %s", done, batches, loss.numpy().round(3))
             if loss @ LOSS_WEIGHTS < least:
                 least, best = loss @ LOSS_WEIGHTS, network.export()

@@ -17,7 +17,8 @@ from activeloc.hearing.rings import RING_DEG
 from activeloc.hearing.spectra import BINS, FIRST_BIN, FRAMES, Framer
 from activeloc.hearing.templates import Templates, make_templates
 from activeloc.inference.prior import CHANGE
-from training.examples import STEPS, Example
+from training.examples import Example
+from training.stage import STEPS
 from training.synthesis import RATE
 
 HANGOVER_STEPS = 6
@@ -86,8 +87,8 @@ def prepare(example: Example) -> Lesson:
     turn = np.round(turn_deg / (RING_DEG[1] - RING_DEG[0])).astype(int)
     tensor = torch.from_numpy
     return Lesson(
-        features=tensor(features.mT.copy()).view(STEPS, FRAMES, BINS, -1).bfloat16(),
-        traits=tensor(templates.traits.T),
+        features=tensor(features).bfloat16().movedim(1, 0).reshape(-1, STEPS, FRAMES, BINS),
+        traits=tensor(templates.traits),
         cues=tensor(cues).view(STEPS, FRAMES, 3, BINS).permute(2, 0, 1, 3).contiguous(),
         expected=tensor(templates.expected[0]),
         ring_index=tensor((np.arange(len(RING_DEG)) - turn[:, None]) % len(RING_DEG)),

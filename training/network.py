@@ -27,29 +27,33 @@ class Network(nn.Module):
         self.weigh = nn.Linear(width, 3)
         self.weigh.bias.data[:] = torch.tensor([-1.0, -1.5, -2.0])
         self.decide.bias.data[:] = torch.tensor([0.0, 1.0])
-        self.spread, self.pool = torch.tensor(SPREAD.T.copy()), torch.tensor(POOL).tile(FRAMES)
+        self.spread, self.pool = (torch.tensor(bands).tile(FRAMES) for bands in (SPREAD, POOL))
 
     def forward(self, features: Tensor, traits: Tensor, state: Tensor) -> tuple[Tensor, ...]:
-        """Features are (clips, steps, frames, bins, FEATURES), and traits (clips, bins, 3).
+        """Features are (FEATURES, clips, steps, frames, bins), and traits (clips, 3, bins).
 
         Returns the weights of phase and balance, the logit that a bin is direct sound (which
         only guides training), the logit that a wanted sound is present, the trust in the step,
         and the last state.
         """
-        clips, steps = features.shape[:2]
+        _, clips, steps = features.shape[:3]
+        # Units come first and bins last throughout, so that no large array is ever transposed.
+        bias = torch.tensordot(self.head.weight, traits.tile(FRAMES), ([1], [1]))
+        bias = bias + (self.frequency.T @ self.spread)[:, None]
         with torch.autocast("cpu"):
-            bias = self.head(traits) + self.spread @ self.frequency
-            hidden = (self.describe(features) + bias[:, None, None]).relu_()
-            bands = self.pool @ hidden.view(clips * steps, FRAMES * BINS, -1)
-            pitch = features[..., :PITCH_BINS, SHAPE]
-            summary = torch.cat([bands.mT.reshape(clips, steps, -1), pitch.flatten(2)], dim=2)
-            summary = self.summarise(summary).relu_()
+            hidden = self.describe.weight @ features.flatten(1)
+            hidden = hidden.view(-1, clips, steps, FRAMES * BINS) + bias[:, :, None].bfloat16()
+            hidden = hidden.relu_()
+            bands = (hidden @ self.pool.T).movedim(0, 2).flatten(2)
+            pitch = features[SHAPE, ..., :PITCH_BINS].flatten(2)
+            summary = self.summarise(torch.cat([bands, pitch], dim=2)).relu_()
         context, state = self.recur(summary.float(), state)
         with torch.autocast("cpu"):
-            advice = self.spread @ self.advise(context).view(clips, steps, 1, -1, BANDS).mT
-            hidden = (self.judge(hidden) + advice).relu_().flatten(0, -2)
-            scores = torch.addmm(self.weigh.bias[:, None], self.weigh.weight, hidden.T)
-        phase, balance, direct = scores.float().view(3, *features.shape[:-1])
+            advice = self.advise(context).view(clips, steps, -1, BANDS).movedim(2, 0)
+            advice = (advice.contiguous() @ self.spread).flatten(1)
+            hidden = advice.addmm(self.judge.weight.bfloat16(), hidden.flatten(1)).relu_()
+            scores = torch.addmm(self.weigh.bias[:, None], self.weigh.weight, hidden)
+        phase, balance, direct = scores.float().view(3, *features.shape[1:])
         voice, aimed = self.decide(context).unbind(-1)
         trust = MOST_SURE * voice.detach().sigmoid() * aimed.sigmoid()
         return _positive(phase), 4 * _positive(balance), direct, voice, trust, state

@@ -10,7 +10,8 @@ from activeloc import Ears, Estimate, Localizer
 from activeloc.arrays import Floats
 from activeloc.geometry import angles_deg, wrap
 from activeloc.hearing.reliability import ListenFor, Reliability, Verdict
-from training.examples import STEP, STEPS, Example
+from training.examples import Example
+from training.stage import STEP, STEPS
 from training.synthesis import RATE
 
 SETTLING_STEPS = 15
