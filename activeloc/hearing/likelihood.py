@@ -24,8 +24,6 @@ from activeloc.hearing.templates import make_templates
 Cue = Literal["itd", "ild"]
 
 _SILENT_LOG_ODDS = -10.0
-_REMEMBERED = float32(0.98)
-"""Of the network's state, in each step. It trained on 4 s clips, and would drift in a long hum."""
 
 
 class Heard(NamedTuple):
@@ -101,7 +99,6 @@ class Hearing:
     def weigh(self, spectra: Complexes) -> tuple[Floats, Floats, Verdict]:
         """The step's cues, their power, and what the network makes of them."""
         cues, features, power = analyse(spectra, self.templates.pairs, self._memory)
-        self._reliability.state *= _REMEMBERED
         verdict = self._reliability.judge(features)
         if not power[-1, 0]:
             verdict = verdict._replace(log_odds=_SILENT_LOG_ODDS, trust=0.0)

@@ -121,10 +121,10 @@ class Belief:
 
     def update(self, verdict: Verdict, ratio: Floats) -> None:
         """Take one step: the network's verdict, and the likelihood ratio of each direction."""
-        prior, change = self.prior, self.prior.change
-        self.direction, changed, total = _step(self._joint, prior.density, float32(change), ratio)
+        density, change = self.prior.density, float32(self.prior.change)
+        self.direction, changed, total = _step(self._joint, density, change, ratio)
         # Sound from where people usually speak is likelier a voice. With a uniform prior this is 1.
-        place_odds = 1 + (changed / change - 1) / max(verdict.trust, 0.01)
+        place_odds = 1 + (changed / self.prior.change - 1) / max(verdict.trust, 0.01)
         expected = self.speaking * (1 - _ENDS) + (1 - self.speaking) * _BEGINS
         odds = (
             expected
@@ -133,7 +133,7 @@ class Belief:
             * max(place_odds, 0.1)
         )
         self.speaking = odds / (1 + odds)
-        prior.learn(self.direction, self.speaking, changed / total)
+        self.prior.learn(self.direction, self.speaking, changed / total)
 
     def wait(self, steps: float) -> None:
         """Let time pass with nothing heard."""

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
+from scipy.signal import lfilter, sawtooth
 from scipy.special import expit
 
 from activeloc import Ears, Localizer
 from activeloc.hearing.features import FEATURES, SHAPE
-from activeloc.hearing.likelihood import Hearing
 from activeloc.hearing.reliability import (
     MOST_SURE,
     PITCH_BINS,
@@ -79,14 +79,18 @@ def test_other_sounds_are_followed_only_when_asked(name):
     )
 
 
-def test_nothing_lingers_in_the_networks_memory(speech):
-    noise = np.random.default_rng(0).normal(0, 0.01, (20 * RATE, 2))
-    log_odds = []
-    for before in speech(30), noise[: 4 * RATE]:
-        hearing = Hearing(Ears.pair(0.15).model, RATE)
-        steps = np.concatenate([before, noise]).reshape(-1, hearing.framer.step, 2)
-        log_odds.append([hearing.hear(hearing.framer.push(one)).verdict.log_odds for one in steps])
-    assert log_odds[0][-100:] == pytest.approx(log_odds[1][-100:], abs=0.01)
+@pytest.mark.parametrize("seed", range(4))
+def test_a_long_hum_never_becomes_a_voice(speech, seed):
+    """The network trained on clips of seconds, and its memory must not drift over minutes."""
+    rng, length = np.random.default_rng(seed), 120 * RATE
+    pole, pitch_hz = rng.uniform(0.5, 0.99), rng.uniform(50, 250)
+    hum = lfilter([1], [1, -pole], rng.normal(size=(length, 2)) @ rng.random((2, 2)), axis=0)
+    tone = sawtooth(2 * np.pi * pitch_hz * np.arange(length) / RATE)
+    noise = 0.01 * (hum / hum.std() + rng.random() * tone[:, None])
+    localizer = Localizer(Ears.pair(0.15), RATE)
+    localizer.update(speech(30))
+    active = [localizer.update(block).active for block in np.split(noise, 1200)]
+    assert not any(active[20:])
 
 
 @pytest.mark.parametrize("count", range(2, 17))
