@@ -148,8 +148,10 @@ class _Libsndfile:
             )
 
     def _decoded(self) -> Iterator[Floats]:
-        while len(chunk := self._file.read(CHUNK_SAMPLES, "float32", always_2d=True)):
-            yield chunk
+        # NumPy scales 16-bit samples four times as fast as libsndfile does.
+        kind, scale = ("int16", 2**-15) if self._file.subtype == "PCM_16" else ("float32", 1)
+        while len(chunk := self._file.read(CHUNK_SAMPLES, kind, always_2d=True)):
+            yield chunk * np.float32(scale)
 
     def _unpadded(self) -> Iterator[Floats]:
         """24 bits in four bytes: the low three, as `arecord -f S24_LE` has it, or the high."""
