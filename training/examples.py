@@ -19,7 +19,7 @@ from training.corpus import Sounds
 from training.stage import LEAD_IN, LENGTH, STEP, STEPS, Place, Stage
 from training.synthesis import RATE, log_uniform, wander
 
-_PADDED = 2**16
+_PADDED = 2**16  # just over a clip, and a quick size for an FFT
 
 
 class Task(NamedTuple):

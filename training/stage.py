@@ -114,10 +114,10 @@ class Place:
         for share, tail in self._late:
             heard[0] += share * _heard(tail * spectrum)
         coloured = np.pad(fft.irfft(spectrum), (_TAPS - LEAD_IN, 0))
-        responses = zip(self._early, *[self._direct] if parts == 2 else [], strict=True)
-        for (_, span, share), response in zip(self._stage.poses, responses, strict=True):
+        routes = [self._early, self._direct] if parts == 2 else [self._early]
+        for (_, span, share), *responses in zip(self._stage.poses, *routes, strict=True):
             dry = fft.rfft(coloured[span.start : span.stop + _TAPS], _size(span))
-            wet = fft.irfft(np.array(response) * dry, _size(span))
+            wet = fft.irfft(np.array(responses) * dry, _size(span))
             heard[..., span] += share * wet[..., _TAPS : _TAPS + len(share)]
         return heard
 
