@@ -1,9 +1,11 @@
 """The acoustic likelihood: how well each direction explains one step of sound.
 
     log L(direction) = sum over bins of  kappa cos(IPD - IPD(direction))
+                                       - (the part of kappa on echoes) * (that cosine, for echoes)
                                        - lambda / 2 (balance - balance(direction))^2
 
-The network sets kappa and lambda. The sum is linear in the weighted cues, so it is one product
+The network sets kappa and lambda. Close microphones hear echoes in step, as if from straight ahead:
+the second line takes that pull away. Each sum is linear in the weighted cues, so it is one product
 with the templates.
 """
 
@@ -41,15 +43,50 @@ class Heard(NamedTuple):
 
 
 @compiled
+def _product(templates: Integers, observed: Floats) -> Floats:
+    """templates @ observed, four directions at a time."""
+    ring = np.empty(len(templates), float32)
+    for first in range(0, len(ring), 4):
+        a = b = c = d = float32(0)
+        for index in range(len(observed)):
+            a += templates[first, index] * observed[index]
+            b += templates[first + 1, index] * observed[index]
+            c += templates[first + 2, index] * observed[index]
+            d += templates[first + 3, index] * observed[index]
+        for offset, total in enumerate((a, b, c, d)):
+            ring[first + offset] = total * UNIT
+    return ring
+
+
+@compiled
+def _on_echoes(kappas: Floats, evidence: Floats, expected: Integers, echoes: Integers) -> Floats:
+    """The weight that fell on echoes, if they are why a bin does not fit the best direction."""
+    misled = np.empty(BINS, float32)
+    for f in range(BINS):
+        cosine, sine = UNIT * expected[f], UNIT * expected[BINS + f]
+        perfect = np.sqrt(cosine * cosine + sine * sine)  # below 1 where the model is in doubt
+        misfit = kappas[f] * perfect - cosine * evidence[COSINE, f] - sine * evidence[SINE, f]
+        misled[f] = min(misfit / max(perfect - UNIT * echoes[f], UNIT), kappas[f])
+    return misled
+
+
+@compiled
 def _score(
-    cues: Floats, weights: Floats, power: Floats, gains: Floats, expected: Integers
+    cues: Floats,
+    weights: Floats,
+    power: Floats,
+    gains: Floats,
+    expected: Integers,
+    echoes: Integers,
 ) -> tuple[Floats, Floats, Floats]:
     frames, pairs = cues.shape[:2]
     rings = np.empty((pairs, expected.shape[1]), float32)
     evidence, spectrum = np.zeros((pairs, 4, BINS), float32), np.zeros(BINS, float32)
+    kappas = np.zeros(BINS, float32)
     for frame in range(frames):
         for f in range(BINS):
             spectrum[f] += power[frame, f] * min(weights[frame, 0, f], float32(1))
+            kappas[f] += gains[0] * weights[frame, 0, f] * (power[frame, f] > 0)
     for pair in range(pairs):
         for frame in range(frames):
             for cue in (COSINE, SINE, BALANCE):
@@ -58,12 +95,11 @@ def _score(
                     evidence[pair, cue, f] += gain * weight[f] * cues[frame, pair, cue, f]
             for f in range(BINS):
                 evidence[pair, 3, f] += gains[1] * weights[frame, 1, f] * (power[frame, f] > 0)
-        observed = evidence[pair].ravel()
-        for direction in range(rings.shape[1]):
-            total = float32(0)
-            for index in range(4 * BINS):
-                total += expected[pair, direction, index] * observed[index]
-            rings[pair, direction] = total * UNIT
+        fits = _product(expected[pair], evidence[pair].ravel())
+        best = fits.argmax()
+        misled = _on_echoes(kappas, evidence[pair], expected[pair, best], echoes[pair, best])
+        for direction, pull in enumerate(_product(echoes[pair], misled)):
+            rings[pair, direction] = fits[direction] - pull
     return rings, evidence, spectrum
 
 
@@ -91,6 +127,7 @@ class Hearing:
         self.templates = make_templates(model, self.framer.frequencies_hz)
         expected = self.templates.expected.reshape(len(self.templates.pairs), -1, 4 * BINS)
         self._expected = np.rint(expected / UNIT).astype(np.int16)
+        self._echoes = np.rint(self.templates.echoes / UNIT).astype(np.int16)
 
     def reset(self) -> None:
         self.framer.restart()
@@ -106,5 +143,5 @@ class Hearing:
 
     def hear(self, spectra: Complexes) -> Heard:
         cues, power, verdict = self.weigh(spectra)
-        scores = _score(cues, verdict.weights, power, self._gains, self._expected)
+        scores = _score(cues, verdict.weights, power, self._gains, self._expected, self._echoes)
         return Heard(verdict, *scores, power)

@@ -33,6 +33,8 @@ class Templates:
     """(pairs, 2, 3): the directions at 0 and 90 degrees on each ring."""
     expected: Floats
     """(pairs, ring, 4, bins): cosine and sine of the phase difference, balance b, and -b^2 / 2."""
+    echoes: Floats
+    """(pairs, ring, bins): the mean of cos(IPD - IPD(direction)), for sound from all round."""
     traits: Floats
     """(3, bins): what the reliability network may know of the head, none of it about direction."""
 
@@ -57,4 +59,7 @@ def make_templates(model: HeadModel, frequencies_hz: Floats) -> Templates:
     shadow = expected[:, :, 2].std(axis=1).mean(axis=0)
     traits = np.array([echo_coherence, 2 * shadow, np.full_like(shadow, model.measured)])
     trusted = expected * model.trust(frequencies_hz)
-    return Templates(pairs, planes, trusted.astype(np.float32, "C"), traits.astype(np.float32))
+    cones = np.abs(circle[:, 0])  # how much of the sphere each direction on a ring stands for
+    diffuse = np.average(expected[:, :, :2], axis=1, weights=cones, keepdims=True)
+    echoes = np.sum(diffuse * trusted[:, :, :2], axis=2)
+    return Templates(pairs, planes, *(x.astype(np.float32, "C") for x in (trusted, echoes, traits)))
