@@ -25,8 +25,9 @@ def as_float32(samples: Samples) -> Floats:
     """Float or integer PCM, with a full scale of 1."""
     if samples.dtype.kind == "f":
         return np.asarray(samples, "<f4")
-    full_scale = 2.0 ** (8 * samples.dtype.itemsize - 1)
-    return np.asarray(samples / full_scale - (samples.dtype.kind == "u"), "<f4")
+    scaled = samples.astype("<f4")
+    scaled *= 0.5 ** (8 * samples.dtype.itemsize - 1)
+    return scaled - 1 if samples.dtype.kind == "u" else scaled
 
 
 class Frame(NamedTuple):

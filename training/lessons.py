@@ -50,8 +50,8 @@ def _templates(model: HeadModel) -> Templates:
 
 
 def _spectra(audio: Floats) -> Floats:
-    before = np.full((2, _FRAMER.hop), np.nan, np.float32)
-    return _FRAMER.spectra(np.ascontiguousarray(np.hstack([before, audio.T], dtype=np.float32)))
+    before = np.full((_FRAMER.hop, 2), np.nan, np.float32)
+    return _FRAMER.spectra(np.ascontiguousarray(np.vstack([before, audio], dtype=np.float32)))
 
 
 def _credit(example: Example) -> Floats:

@@ -1,6 +1,5 @@
 """Estimates for programs (JSON lines) and for people (who spoke when, from where)."""
 
-import json
 import math
 import os
 import sys
@@ -10,6 +9,7 @@ from threading import Event, Thread
 from typing import Any, Self
 
 import numpy as np
+from pydantic import TypeAdapter
 from rich import box
 from rich.console import Console
 from rich.table import Table
@@ -27,18 +27,20 @@ STILL_DEG = 5
 
 _LEFT_OUT = "grid_deg", "posterior", "empty_view"
 _FIELDS = [name for name in Estimate.__dataclass_fields__ if name not in _LEFT_OUT]
+_FLOATS = float, np.floating
+_JSON = TypeAdapter(dict[str, Any])  # several times as quick as `json.dumps`
 
 
 def json_line(estimate: Estimate, **extra: Any) -> str:
     fields = {name: getattr(estimate, name) for name in _FIELDS}
-    fields["talkers"] = [_plain(talker._asdict()) for talker in estimate.talkers]
-    return json.dumps(_plain(fields | extra))
+    fields["talkers"] = [_rounded(talker._asdict()) for talker in estimate.talkers]
+    return _JSON.dump_json(_rounded(fields | extra)).decode()
 
 
-def _plain(fields: dict[str, Any]) -> dict[str, Any]:
+def _rounded(fields: dict[str, Any]) -> dict[str, Any]:
     for name, value in fields.items():
-        if isinstance(value, float | np.floating):
-            number = round(float(value), 4) if math.isfinite(value) else None
+        if isinstance(value, _FLOATS):
+            number = round(float(value) * 1e4) / 1e4 if math.isfinite(value) else None
             fields[name] = -180.0 if number == 180 and "azimuth" in name else number
     return fields
 

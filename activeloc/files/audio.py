@@ -11,7 +11,7 @@ import numpy as np
 import soundfile
 
 from activeloc.arrays import Floats
-from activeloc.devices import Block
+from activeloc.devices import Block, as_float32
 from activeloc.errors import InputError
 from activeloc.files.paths import require_file
 
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from activeloc.files.video import VideoSound
 
 MAX_CHANNELS = 64
-CHUNK_SAMPLES = 16_384
+CHUNK_SAMPLES = 65_536
 
 log = logging.getLogger(__name__)
 
@@ -44,12 +44,14 @@ class AudioFile:
 
     def take(self, count: int) -> Floats:
         """The next `count` samples, or fewer at the end."""
-        parts, held = [self._pending], len(self._pending)
-        while held < count and (chunk := next(self._chunks, None)) is not None:
-            parts.append(np.ascontiguousarray(chunk[:, self._chosen]))
-            held += len(chunk)
-        joined = np.concatenate(parts) if len(parts) > 1 else self._pending
-        samples, self._pending = joined[:count], joined[count:]
+        earlier = []
+        while len(self._pending) < count and (chunk := next(self._chunks, None)) is not None:
+            earlier.append(self._pending)
+            count -= len(self._pending)
+            self._pending = np.ascontiguousarray(chunk[:, self._chosen])
+        samples, self._pending = self._pending[:count], self._pending[count:]
+        if earlier:
+            samples = np.concatenate([*earlier, samples])
         self._position += len(samples)
         return samples
 
@@ -149,9 +151,9 @@ class _Libsndfile:
 
     def _decoded(self) -> Iterator[Floats]:
         # NumPy scales 16-bit samples four times as fast as libsndfile does.
-        kind, scale = ("int16", 2**-15) if self._file.subtype == "PCM_16" else ("float32", 1)
+        kind = "int16" if self._file.subtype == "PCM_16" else "float32"
         while len(chunk := self._file.read(CHUNK_SAMPLES, kind, always_2d=True)):
-            yield chunk * np.float32(scale)
+            yield as_float32(chunk)
 
     def _unpadded(self) -> Iterator[Floats]:
         """24 bits in four bytes: the low three, as `arecord -f S24_LE` has it, or the high."""
@@ -160,7 +162,7 @@ class _Libsndfile:
             left, frame = self._frames or 0, f"({self.channels},)<i4"
             while len(words := np.fromfile(file, frame, min(left, CHUNK_SAMPLES))):
                 left -= len(words)
-                yield ((words << 8 if (words & 0xFF).any() else words) / 2**31).astype(np.float32)
+                yield as_float32(words << 8 if (words & 0xFF).any() else words)
 
     def close(self) -> None:
         self._file.close()

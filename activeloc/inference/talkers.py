@@ -117,7 +117,9 @@ def _step(
     speaking: float,
     facing_deg: float,
     time_s: float,
-) -> None:
+    named: int,
+) -> int:
+    """`named` is the last id given. Returns it, as it is afterwards."""
     ratio, clarity = _summarise(grid_ratio, trust, belief, facing_deg)
     fits, claims, total = np.zeros(_SLOTS, float32), np.zeros(_SLOTS), 1.0  # a newcomer claims 1
     for slot in range(_SLOTS):
@@ -150,6 +152,10 @@ def _step(
         beliefs[weakest] = favoured / favoured.sum()
         facts[weakest, _ID], facts[weakest, _HEARD_S] = 0, -np.inf
         facts[weakest, _SUPPORT] = unexplained
+    for slot in range(_SLOTS):
+        if not facts[slot, _ID] and facts[slot, _HEARD_S] == time_s:
+            facts[slot, _ID] = named = named + 1
+    return named
 
 
 class Talkers:
@@ -162,7 +168,7 @@ class Talkers:
         self, ratio: Floats, trust: float, belief: Belief, facing_deg: float, time_s: float
     ) -> None:
         """Take one step's likelihood ratio and the belief after it, in the world's frame."""
-        _step(
+        self._named = _step(
             self._beliefs,
             self._facts,
             ratio,
@@ -171,11 +177,8 @@ class Talkers:
             belief.speaking,
             facing_deg,
             time_s,
+            self._named,
         )
-        for slot, (name, _, _, heard_s, _) in enumerate(self._facts.tolist()):
-            if not name and heard_s == time_s:
-                self._named += 1
-                self._facts[slot, _ID] = self._named
 
     def recent(self, time_s: float, heading_deg: float) -> tuple[Talker, ...]:
         """Those heard within the last second, the most heard first."""
