@@ -1,5 +1,7 @@
 """The command line. Each command parses, calls and prints, and imports what it needs when run."""
 
+import atexit
+import gc
 import logging
 import os
 import signal
@@ -91,6 +93,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     for stop in signal.Signals:
         if stop.name in ("SIGTERM", "SIGHUP") and signal.getsignal(stop) != signal.SIG_IGN:
             signal.signal(stop, signal.default_int_handler)
+    atexit.register(gc.freeze)  # or the exit spends half a second collecting what was imported
     logging.getLogger("activeloc").handlers = [_Warnings()]
     try:
         app(arguments, prog_name="activeloc")  # ends quietly on Ctrl-C and on a closed pipe

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from activeloc.files.video import VideoSound
 
 MAX_CHANNELS = 64
-CHUNK_SAMPLES = 65_536
+CHUNK_SAMPLES = 16_384
 
 log = logging.getLogger(__name__)
 

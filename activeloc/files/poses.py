@@ -129,18 +129,14 @@ class PoseLog:
                 f"{times_s[steps_s.argmax()]:g} s: the head is taken to turn evenly meanwhile"
             )
 
-    def at(self, times_s: Floats | float) -> dict[str, Floats]:
-        """Each column that the log has, at the given times."""
-        values = {}
-        for name, (known_s, track) in self._tracks.items():
-            if name.startswith(("commanded", "self")):
-                values[name] = track[np.maximum(known_s.searchsorted(times_s, "right") - 1, 0)]
-            else:
-                values[name] = np.asarray(np.interp(times_s, known_s, track))
-        return values
-
     def read(self, time_s: float) -> HeadState:
-        return head_state({name: float(value) for name, value in self.at(time_s).items()})
+        row = {}
+        for name, (times_s, values) in self._tracks.items():
+            if name.startswith(("commanded", "self")):
+                row[name] = float(values[max(times_s.searchsorted(time_s, "right") - 1, 0)])
+            else:
+                row[name] = float(np.interp(time_s, times_s, values))
+        return head_state(row)
 
     def move(self, goal: Pose, time_s: float) -> None:
         """What was recorded cannot be steered."""

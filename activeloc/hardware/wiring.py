@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
+from scipy import fft
 
 from activeloc.arrays import Complexes, Floats, Samples
 from activeloc.devices import as_float32
@@ -109,20 +110,18 @@ class Wiring:
 
     def _measure(self, samples: Samples) -> None:
         sound = np.array(as_float32(samples).T, order="C")
-        peak = np.abs(sound).max(axis=1)
+        sizes = np.abs(sound)
+        peak = sizes.max(axis=1)
         if (invalid := ~(peak < 1e15)).any():
-            sound[~(np.abs(sound) < 1e15)] = 0
+            sound[~(sizes < 1e15)] = 0
         steps = np.diff(sound).astype(float)  # offsets and hum are in no way signs of life
         covariance = steps @ steps.T / steps.shape[1]
         power = covariance.diagonal()
         if not power.any():
             return
-        flat_tops = [
-            np.count_nonzero(np.abs(one[1:][step == 0]) == top) if top > 0.01 and step.any() else 0
-            for one, step, top in zip(sound, steps, peak, strict=True)
-        ]
+        flat_tops = np.count_nonzero((steps == 0) & (sizes[:, 1:] == peak[:, None]), axis=1)
         likeness = _likeness(covariance, quantised=not (sound[:, :256] % STEP_16_BIT).any())
-        clipped = np.array(flat_tops) / len(samples)
+        clipped = flat_tops * (peak > 0.01) * (power > 0) / len(samples)
         self._stretches.append(_Stretch(power, self._cross(sound), *likeness, clipped, invalid))
         self._fresh += 1
 
@@ -130,7 +129,7 @@ class Wiring:
         frames = np.zeros((len(sound), FRAMES_IN_STRETCH * self._frame), np.float32)
         frames[:, : sound.shape[1]] = sound - sound.mean(axis=1, keepdims=True)
         frames = frames.reshape(len(sound), FRAMES_IN_STRETCH, -1) * self._taper
-        spectra = np.fft.rfft(frames)[..., LOW_BINS].astype(complex)
+        spectra = fft.rfft(frames)[..., LOW_BINS].astype(complex)
         spectra /= np.linalg.norm(spectra, axis=(1, 2), keepdims=True) + 1e-100
         return np.asarray(np.einsum("mtf,ntf->fmn", spectra, spectra.conj()))
 

@@ -19,6 +19,7 @@ from activeloc.arrays import Complexes, Floats, Integers
 from activeloc.compiled import compiled
 from activeloc.hearing.cues import BALANCE, COSINE, SINE, analyse, blank_memory
 from activeloc.hearing.heads import HeadModel
+from activeloc.hearing.products import put_product
 from activeloc.hearing.reliability import UNIT, ListenFor, Reliability, Verdict, shipped
 from activeloc.hearing.spectra import BINS, Framer
 from activeloc.hearing.templates import make_templates
@@ -40,22 +41,6 @@ class Heard(NamedTuple):
     """The power of the direct sound in each bin."""
     power: Floats
     """(frames, bins): the power of all the sound."""
-
-
-@compiled
-def _product(templates: Integers, observed: Floats) -> Floats:
-    """templates @ observed, four directions at a time."""
-    ring = np.empty(len(templates), float32)
-    for first in range(0, len(ring), 4):
-        a = b = c = d = float32(0)
-        for index in range(len(observed)):
-            a += templates[first, index] * observed[index]
-            b += templates[first + 1, index] * observed[index]
-            c += templates[first + 2, index] * observed[index]
-            d += templates[first + 3, index] * observed[index]
-        for offset, total in enumerate((a, b, c, d)):
-            ring[first + offset] = total * UNIT
-    return ring
 
 
 @compiled
@@ -82,7 +67,7 @@ def _score(
     frames, pairs = cues.shape[:2]
     rings = np.empty((pairs, expected.shape[1]), float32)
     evidence, spectrum = np.zeros((pairs, 4, BINS), float32), np.zeros(BINS, float32)
-    kappas = np.zeros(BINS, float32)
+    kappas, fits, pulls = np.zeros(BINS, float32), np.empty_like(rings[0]), np.empty_like(rings[0])
     for frame in range(frames):
         for f in range(BINS):
             spectrum[f] += power[frame, f] * min(weights[frame, 0, f], float32(1))
@@ -95,11 +80,12 @@ def _score(
                     evidence[pair, cue, f] += gain * weight[f] * cues[frame, pair, cue, f]
             for f in range(BINS):
                 evidence[pair, 3, f] += gains[1] * weights[frame, 1, f] * (power[frame, f] > 0)
-        fits = _product(expected[pair], evidence[pair].ravel())
+        put_product(expected[pair], evidence[pair].ravel(), fits)
         best = fits.argmax()
         misled = _on_echoes(kappas, evidence[pair], expected[pair, best], echoes[pair, best])
-        for direction, pull in enumerate(_product(echoes[pair], misled)):
-            rings[pair, direction] = fits[direction] - pull
+        put_product(echoes[pair], misled, pulls)
+        for direction in range(len(fits)):
+            rings[pair, direction] = UNIT * (fits[direction] - pulls[direction])
     return rings, evidence, spectrum
 
 

@@ -13,6 +13,7 @@ from numpy import float32
 from activeloc.arrays import Floats, Integers
 from activeloc.compiled import compiled
 from activeloc.hearing.features import SHAPE
+from activeloc.hearing.products import add_product, four, put_product
 from activeloc.hearing.spectra import BINS, FRAMES
 
 ListenFor = Literal["speech", "any"]
@@ -56,28 +57,10 @@ class _Layers(NamedTuple):
 
 
 @compiled
-def _add_product(left: Floats, right: Floats, out: Floats) -> None:
-    """out += left @ right, in blocks of 2 by 4. BLAS is slower at this size, and has threads."""
-    for row in range(0, len(out), 2):
-        for k in range(0, len(right), 4):
-            a, b, c, d = _four(left[row], k)
-            p, q, r, s = _four(left[row + 1], k)
-            for f in range(BINS):
-                w, x, y, z = right[k, f], right[k + 1, f], right[k + 2, f], right[k + 3, f]
-                out[row, f] += a * w + b * x + c * y + d * z
-                out[row + 1, f] += p * w + q * x + r * y + s * z
-
-
-@compiled
-def _four(values: Floats, k: int) -> tuple[float, float, float, float]:
-    return values[k], values[k + 1], values[k + 2], values[k + 3]
-
-
-@compiled
 def _dense(layer: Integers, inputs: Floats, least: float) -> Floats:
     out = np.zeros(layer.shape[1], float32)
     for k in range(0, len(inputs), 4):
-        a, b, c, d = _four(inputs, k)
+        a, b, c, d = four(inputs, k)
         for unit in range(len(out)):
             w, x, y, z = layer[k, unit], layer[k + 1, unit], layer[k + 2, unit], layer[k + 3, unit]
             out[unit] += a * w + b * x + c * y + d * z
@@ -88,7 +71,7 @@ def _dense(layer: Integers, inputs: Floats, least: float) -> Floats:
 
 @compiled
 def _each_bin(layer: Floats, inputs: Floats, bias: Floats, out: Floats) -> None:
-    _add_product(layer, inputs, out)
+    add_product(layer, inputs, out)
     for unit in range(len(out)):
         for f in range(BINS):
             out[unit, f] = max(out[unit, f] + bias[unit, f], float32(0))
@@ -103,11 +86,7 @@ def _overview(hidden: Floats, features: Floats) -> Floats:
     for unit in range(width):
         for f in range(BINS):
             summed[f] = hidden[0, unit, f] + hidden[1, unit, f]
-        for band in range(BANDS):
-            total = float32(0)
-            for f in range(BINS):
-                total += POOL[band, f] * summed[f]
-            overview[unit * BANDS + band] = total
+        put_product(POOL, summed, overview[unit * BANDS :])
     for frame in range(FRAMES):
         for f in range(PITCH_BINS):
             overview[width * BANDS + frame * PITCH_BINS + f] = features[frame, SHAPE, f]
@@ -145,11 +124,11 @@ def _run(features: Floats, state: Floats, layers: _Layers) -> tuple[Floats, floa
     _remember(state, heard, recalled)
 
     verdict, advice = _dense(layers.advise, state, -np.inf), np.zeros((width, BINS), float32)
-    _add_product(verdict[:-2].reshape(width, BANDS), SPREAD, advice)
+    add_product(verdict[:-2].reshape(width, BANDS), SPREAD, advice)
     weights = np.zeros((FRAMES, 2, BINS), float32)
     for frame in range(FRAMES):
         _each_bin(layers.judge, hidden[frame], advice, judged[frame])
-        _add_product(layers.weigh, judged[frame], weights[frame])
+        add_product(layers.weigh, judged[frame], weights[frame])
         for cue, scale in enumerate((float32(0.25), float32(1))):
             for f in range(BINS):
                 score = weights[frame, cue, f] + layers.weigh[cue, width]

@@ -5,6 +5,8 @@ much each has said. A talker's belief holds their mirror image too, so the image
 someone else.
 """
 
+from operator import itemgetter
+
 import numpy as np
 from numpy import float32
 
@@ -20,6 +22,7 @@ MOST, _SLOTS = 4, 8
 RECENT_S = 1.0
 _ID, _SUPPORT, _BEGAN_S, _HEARD_S, _AZIMUTH_DEG = range(5)
 """Each slot's facts. Support counts the clear steps that it explained. A candidate's id is 0."""
+_support = itemgetter(_SUPPORT)
 _KEPT = 0.96  # of the support, in each step
 _CONFIRMED = 1.2  # the support that makes a talker of a candidate
 _NOTICED = 0.05  # the share of a step that counts as being heard
@@ -90,13 +93,15 @@ def _merge(beliefs: Floats, facts: Floats, slot: int) -> None:
     """Fold into this slot any other that is the same talker, under the older name."""
     is_new = not facts[slot, _ID] and facts[slot, _SUPPORT] > _CONFIRMED
     for other in range(_SLOTS):
+        if other == slot or not _standing(facts, other):
+            continue
         overlap = float32(0)
         for cell in range(CELLS):
             overlap += np.sqrt(beliefs[slot, cell] * beliefs[other, cell])
         is_alike = overlap > _ALIKE and _standing(facts, other) <= _standing(facts, slot)
         apart_deg = abs((facts[slot, _AZIMUTH_DEG] - facts[other, _AZIMUTH_DEG] + 180) % 360 - 180)
         has_walked = is_new and facts[other, _ID] > 0 and apart_deg < _WALKED_DEG
-        if other != slot and (is_alike or has_walked):
+        if is_alike or has_walked:
             facts[slot, _SUPPORT] += facts[other, _SUPPORT]
             if 0 < facts[other, _ID] < (facts[slot, _ID] or np.inf):
                 facts[slot, _ID] = facts[other, _ID]
@@ -183,8 +188,8 @@ class Talkers:
     def recent(self, time_s: float, heading_deg: float) -> tuple[Talker, ...]:
         """Those heard within the last second, the most heard first."""
         rows = [row for row in self._facts.tolist() if time_s - row[_HEARD_S] <= RECENT_S]
-        rows.sort(key=lambda row: -row[_SUPPORT])
-        total = sum(row[_SUPPORT] for row in rows)
+        rows.sort(key=_support, reverse=True)
+        total = sum(map(_support, rows))
         return tuple(
             Talker(int(name), wrap(azimuth_deg - heading_deg), began_s, heard_s, support / total)
             for name, support, began_s, heard_s, azimuth_deg in rows[:MOST]

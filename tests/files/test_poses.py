@@ -114,7 +114,9 @@ def test_wrapped_angles_are_followed_through_the_wrap(tmp_path_factory, first_de
     rows = np.column_stack([times_s, wrap(first_deg + speed_deg_s * times_s)])
     np.savetxt(path, rows, header="time_s pan_deg")
     between_s = times_s[:-1] + 0.05
-    error_deg = PoseLog(path, 2).at(between_s)["pan_deg"] - first_deg - speed_deg_s * between_s
+    poses = PoseLog(path, 2)
+    read_deg = [poses.read(time_s).measured.pan_deg for time_s in between_s]
+    error_deg = read_deg - (first_deg + speed_deg_s * between_s)
     assert np.abs(wrap(error_deg)).max() < 1e-6
 
 
