@@ -133,7 +133,8 @@ class PoseLog:
         row = {}
         for name, (times_s, values) in self._tracks.items():
             if name.startswith(("commanded", "self")):
-                row[name] = float(values[max(times_s.searchsorted(time_s, "right") - 1, 0)])
+                latest = int(times_s.searchsorted(time_s, "right")) - 1
+                row[name] = float(values[max(latest, 0)])
             else:
                 row[name] = float(np.interp(time_s, times_s, values))
         return head_state(row)
