@@ -21,12 +21,12 @@ class Floor:
 
     def __init__(self, importance: Floats) -> None:
         self._importance = importance
-        self._led_s: dict[int, float] = {}  # when the belief was last on each talker
+        self._led_s: dict[int, float] = {}  # when each was last heard with the belief on them
 
     def holder(self, estimate: Estimate) -> Talker | None:
         """In overlapping speech: of those who matter most, the one that the head is nearest to."""
         self._led_s = {
-            one.id: estimate.time_s
+            one.id: one.heard_s
             if same_place(one.azimuth_deg, estimate.azimuth_deg)
             else self._led_s.get(one.id, -math.inf)
             for one in estimate.talkers
@@ -43,7 +43,8 @@ class Floor:
         return holder if goes_on and precedence(holder)[0] else None
 
     def _overlap(self, estimate: Estimate) -> bool:
-        """A faint trace is not enough: the belief must go back to one after another began."""
+        """After another began, one was heard and had the belief. A faint trace is not enough,
+        and nor is a belief that lingers."""
         return any(
             self._led_s[one.id] > max(other.began_s + _OVERLAP_S, estimate.time_s - _LEAD_S)
             for one, other in combinations(sorted(estimate.talkers, key=lambda one: one.began_s), 2)

@@ -111,6 +111,13 @@ def test_a_faint_trace_of_the_last_talker_does_not_hold_it():
     assert gaze.update(believing(-40, time_s=2, talkers=both)).pan_deg == -40
 
 
+def test_a_belief_that_is_slow_to_leave_the_last_talker_does_not_hold_it():
+    gaze = Gaze()
+    gaze.update(believing(40, time_s=1.5, talkers=(Talker(1, 40, 0, 1), Talker(2, -40, 1.2, 1.5))))
+    both = Talker(2, -40, 1.2, 1.6), Talker(1, 40, 0, 1)
+    assert gaze.update(believing(-40, pan_deg=40, time_s=1.6, talkers=both)).pan_deg == -40
+
+
 def test_it_ignores_what_does_not_matter():
     gaze = Gaze(importance={70: 0})
     assert gaze.update(believing(72)).pan_deg == 0
