@@ -1,6 +1,7 @@
 """The speed and memory of `activeloc locate`: python benchmarks/locate.py [MINUTES]
 
-Each figure is of a whole process, start-up included, on speech from a simulated room.
+Each figure is of a whole process, start-up included, on speech from a simulated room. It is the
+quickest of three rounds, since other work on the machine only ever adds time.
 """
 
 import os
@@ -45,21 +46,27 @@ def main(minutes):
         activeloc("run", "--seconds", 20, "--record", folder / "session")
         times_s = np.arange(0, 60 * minutes, 0.02)
         np.savetxt(pose, np.c_[times_s, 60 * np.sin(times_s)], "%.2f", header="time_s pan_deg")
-        print("minutes  rate_hz  options   wall_s   cpu_s  x real time  peak_mb")
-        for length, rate, options in [
+        cases = [
             (1, 48_000, []),
             (minutes, 16_000, []),
             (minutes, 48_000, []),
             (minutes, 48_000, ["--json"]),
             (minutes, 48_000, ["--plot", folder / "belief.png"]),
             (minutes, 48_000, ["--pose", pose]),
-        ]:
+        ]
+
+        def timed(length, rate, options):
             write_sound(sound, folder / "session", rate, length)
-            wall_s, cpu_s, peak_mb = activeloc("locate", sound, "--ears", "sphere:0.0875", *options)
-            print(
-                f"{length:7} {rate:8}  {''.join(options[:1]):7} {wall_s:8.1f} {cpu_s:7.1f} "
-                f"{60 * length / wall_s:12.0f} {peak_mb:8.0f}"
-            )
+            return activeloc("locate", sound, "--ears", "sphere:0.0875", *options)
+
+        rounds = [[timed(*case) for case in cases] for _ in range(3)]
+    print("minutes  rate_hz  options   wall_s   cpu_s  x real time  slowest round  peak_mb")
+    for (length, rate, options), *runs in zip(cases, *rounds, strict=True):
+        wall_s, cpu_s, peak_mb = min(runs)
+        print(
+            f"{length:7} {rate:8}  {''.join(options[:1]):7} {wall_s:8.1f} {cpu_s:7.1f} "
+            f"{60 * length / wall_s:12.0f} {60 * length / max(runs)[0]:14.0f} {peak_mb:8.0f}"
+        )
 
 
 if __name__ == "__main__":

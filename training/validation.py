@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from unittest.mock import patch
 
 import numpy as np
@@ -9,7 +10,9 @@ import numpy as np
 from activeloc import Ears, Estimate, Localizer
 from activeloc.arrays import Floats
 from activeloc.geometry import angles_deg, wrap
+from activeloc.hearing.heads import HeadModel
 from activeloc.hearing.reliability import ListenFor, Reliability, Verdict
+from activeloc.hearing.templates import Templates, make_templates
 from training.examples import Example
 from training.stage import STEP, STEPS
 from training.synthesis import RATE
@@ -65,8 +68,14 @@ def report(examples: list[Example], listen_for: ListenFor) -> None:
         verdict.weights[:] = verdict.weights.mean(axis=(0, 2), keepdims=True)
         return verdict
 
+    def echoless(model: HeadModel, frequencies_hz: Floats) -> Templates:
+        templates = make_templates(model, frequencies_hz)
+        return replace(templates, echoes=0 * templates.echoes)
+
     print(listen_for, score(examples, listen_for=listen_for))
     for cue in "itd", "ild":
         print(f"  {cue} alone", score(examples, listen_for=listen_for, cues=[cue]))
+    with patch("activeloc.hearing.likelihood.make_templates", echoless):
+        print("  the echoes' pull left in", score(examples, listen_for=listen_for))
     with patch.object(Reliability, "judge", evenly):
         print("  a step's bins weighted alike", score(examples, listen_for=listen_for))
