@@ -42,7 +42,7 @@ def main(minutes):
     print(f"activeloc --help: {min(activeloc('--help')[0] for _ in range(5)):.2f} s")
     with TemporaryDirectory() as name:
         folder = Path(name)
-        sound, pose = folder / "sound.wav", folder / "pose.csv"
+        pose = folder / "pose.csv"
         activeloc("run", "--seconds", 20, "--record", folder / "session")
         times_s = np.arange(0, 60 * minutes, 0.02)
         np.savetxt(pose, np.c_[times_s, 60 * np.sin(times_s)], "%.2f", header="time_s pan_deg")
@@ -56,7 +56,9 @@ def main(minutes):
         ]
 
         def timed(length, rate, options):
-            write_sound(sound, folder / "session", rate, length)
+            sound = folder / f"{length}-{rate}.wav"
+            if not sound.exists():
+                write_sound(sound, folder / "session", rate, length)
             return activeloc("locate", sound, "--ears", "sphere:0.0875", *options)
 
         rounds = [[timed(*case) for case in cases] for _ in range(3)]
