@@ -12,12 +12,17 @@ Function = TypeVar("Function", bound=Callable[..., object])
 _LIBERTIES = {"reassoc", "contract", "arcp", "nsz", "afn"}
 
 
-def compiled(function: Function) -> Function:
+def compiled(function: Function, nogil: bool = False) -> Function:
     """Compile on first use, and keep the machine code on disk for later runs."""
     # A callee that is not inlined is rounded one way when just compiled, and another from disk.
     options = {"fastmath": _LIBERTIES, "forceinline": True, "no_cfunc_wrapper": True}
-    jit = partial(numba.njit, function, error_model="numpy", **options)
+    jit = partial(numba.njit, function, error_model="numpy", nogil=nogil, **options)
     try:
         return cast(Function, jit(cache=True))
     except RuntimeError:  # a read-only system has nowhere to keep it
         return cast(Function, jit())
+
+
+def compiled_nogil(function: Function) -> Function:
+    """Other threads run meanwhile. Not for short calls, which would then queue for their turn."""
+    return compiled(function, nogil=True)

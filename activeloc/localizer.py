@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from activeloc.arrays import Complexes, Floats, Image, Integers, Samples
+from activeloc.arrays import Floats, Image, Integers, Samples
 from activeloc.ears import Ears
 from activeloc.errors import InputError, require_between
 from activeloc.estimate import Estimate
@@ -19,14 +19,7 @@ from activeloc.inference.belief import Belief
 from activeloc.inference.clock import Clock
 from activeloc.inference.filter import Filter, ToWorld
 from activeloc.inference.fusion import Fusion, SeenFace
-from activeloc.inference.grid import (
-    AZIMUTHS_DEG,
-    Bearing,
-    blur,
-    normalised,
-    over_azimuth,
-    spread_about,
-)
+from activeloc.inference.grid import AZIMUTHS_DEG, Bearing, blur, reported
 from activeloc.inference.pose import Axis, Motor, Signal, last
 from activeloc.inference.prior import Prior, PriorName, make_prior
 from activeloc.sighting import Sighting
@@ -87,18 +80,18 @@ class Localizer:
             raise InputError(f"cues must be a list of itd and ild, not {cues!r}")
         self.ears, self.sample_rate, self.vision = ears, sample_rate, vision
         self._channels, self._motor, self._prior = ears.channels, motor or Motor(), prior
-        self._hearing = Hearing(ears.model, sample_rate, listen_for, cues)
-        frequencies_hz = self._hearing.framer.frequencies_hz
+        self.hearing = Hearing(ears.model, sample_rate, listen_for, cues)
+        frequencies_hz = self.hearing.framer.frequencies_hz
         self._formants = (frequencies_hz > 500) & (frequencies_hz < 2500)  # these follow the jaw
 
         # The first step loads the compiled code. Here it cannot delay a robot's loop.
         self.learner, self._pairs = None, None
         self._begin()
-        self.update(np.zeros((2 * self._hearing.framer.step, self._channels)))
+        self.update(np.zeros((2 * self.hearing.framer.step, self._channels)))
         self.learner, self._pairs = learner, pairs
         self._begin()
         if learner:
-            learner.start(ears.model, self._hearing.templates.pairs, frequencies_hz)
+            learner.start(ears.model, self.hearing.templates.pairs, frequencies_hz)
 
     def _begin(self) -> None:
         self._pan, self._tilt, self._heading = (
@@ -109,9 +102,9 @@ class Localizer:
 
     def reset(self) -> None:
         """Forget the belief, the talkers and the faces. The clock and the pose go on."""
-        self._hearing.reset()
+        self.hearing.reset()
         belief, is_measured = self._new_belief(make_prior(self._prior)), self.ears.model.measured
-        self._filter = Filter(self._hearing, belief, self._new_to_world(), is_measured)
+        self._filter = Filter(self.hearing, belief, self._new_to_world(), is_measured)
         self._fusion = self._new_fusion()
         self._has_seen = self.vision is not None
         self._conclusion: _Conclusion | None = None
@@ -160,7 +153,7 @@ class Localizer:
         own_voice = _signal(
             "self_speaking", None if self_speaking is False else self_speaking, count
         )
-        framer = self._hearing.framer
+        framer = self.hearing.framer
         if lost := self._clock.advance(count, last(_signal("time_s", time_s, count))):
             framer.restart()
             self._wait(lost / framer.step)
@@ -173,8 +166,8 @@ class Localizer:
             start, done = done, min(done + framer.missing, count)
             if own_voice is not None:
                 self._note_own_voice(np.broadcast_to(own_voice, count)[start:done], first + start)
-            if (spectra := framer.push(block[start:done])) is not None:
-                self._step(spectra, first + done)
+            if (audio := framer.push(block[start:done])) is not None:
+                self._step(audio, first + done)
         return self._estimate(self._clock.now_s)
 
     def see(self, seen: Image | Sighting, time_s: float | None = None) -> Sighting:
@@ -213,14 +206,14 @@ class Localizer:
         self._filter.belief.wait(steps)
         self._conclusion = None
 
-    def _step(self, spectra: Complexes, end: int) -> None:
+    def _step(self, audio: Floats, end: int) -> None:
         for axis in self._pan, self._tilt, self._heading:
             axis.step(end)
-        framer = self._hearing.framer
+        framer = self.hearing.framer
         if end - framer.step < self._deaf_until:
             self._wait(1)
             return
-        heard, middle = self._hearing.hear(spectra), end - (framer.step + framer.hop) / 2
+        heard, middle = self.hearing.step(audio), end - (framer.step + framer.hop) / 2
         pose, time_s = self._pose_at(middle), self._clock.time_at(middle)
         self._filter.step(heard, pose, self._pan.variance + self._heading.variance, time_s)
         self._conclusion = None
@@ -230,20 +223,18 @@ class Localizer:
         if self.learner:
             talker, faces = self._estimate(self._clock.time_at(end)), self._fusion.faces
             if model := self.learner.hear(time_s, heard.evidence, pose, talker, faces):
-                self._hearing.use(model)
+                self.hearing.use(model)
 
     def _conclude(self, time_s: float) -> _Conclusion:
-        belief = self._filter.belief
-        pose = Pose(self._pan.angle_deg + self._heading.angle_deg, self._tilt.angle_deg)
-        bearing, common_cause, empty_view = self._filter.bearing(pose.pan_deg), 0.0, None
+        belief, pan_deg = self._filter.belief, self._pan.angle_deg + self._heading.angle_deg
+        bearing, common_cause, empty_view = self._filter.bearing(pan_deg), 0.0, None
+        direction, error_deg = belief.direction, self._filter.lasting_error_deg
         if self._has_seen:
-            heard, prior = self._filter.widened(belief.direction), belief.prior.density
+            heard, prior = blur(direction, 0.0, error_deg), belief.prior.density
             fused, bearing, common_cause = self._fusion.fuse(heard, prior, bearing, time_s)
-            empty_view = self._fusion.is_empty(pose, time_s)
-        else:
-            fused = self._filter.widened(over_azimuth(belief.direction)[None])
-        posterior = normalised(np.asarray(fused, np.float32))
-        spread_deg = spread_about(posterior, bearing.azimuth_deg)
+            direction, error_deg = np.asarray(fused, np.float32), 0.0
+            empty_view = self._fusion.is_empty(Pose(pan_deg, self._tilt.angle_deg), time_s)
+        posterior, spread_deg = reported(direction, error_deg, bearing.azimuth_deg)
         return _Conclusion(posterior, bearing, spread_deg, common_cause, empty_view)
 
     def _estimate(self, time_s: float) -> Estimate:

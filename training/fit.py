@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from activeloc.arrays import Integers
-from activeloc.hearing.reliability import UNIT, Reliability
+from activeloc.hearing.reliability import UNIT, judge, make_network
 from training.course import BATCH, Course, stacked
 from training.lessons import Lesson, losses, prepare
 from training.network import Network
@@ -25,9 +25,9 @@ def _marked(network: Network, batch: Lesson, state: Tensor | None) -> tuple[Tens
 
 def _check_export(network: Network, lesson: Lesson) -> None:
     """The package must give what PyTorch gave, to within the 16-bit arithmetic of training."""
-    reliability = Reliability(network.export(), lesson.traits.numpy())
+    exported = make_network(network.export(), lesson.traits.numpy())
     steps = lesson.features.float().movedim(0, 2).contiguous().numpy()
-    verdicts = map(np.array, zip(*map(reliability.judge, steps), strict=True))
+    verdicts = map(np.array, zip(*(judge(exported, step) for step in steps), strict=True))
     phase, balance, _, voice, trust, _ = network(
         lesson.features[:, None], lesson.traits[None], None
     )

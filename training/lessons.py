@@ -50,8 +50,8 @@ def _templates(model: HeadModel) -> Templates:
 
 
 def _spectra(audio: Floats) -> Floats:
-    before = np.full((_FRAMER.hop, 2), np.nan, np.float32)
-    return _FRAMER.spectra(np.ascontiguousarray(np.vstack([before, audio], dtype=np.float32)))
+    whole = np.vstack([_FRAMER.lead_in, audio], dtype=np.float32)
+    return _FRAMER.spectra(np.ascontiguousarray(whole))
 
 
 def _credit(example: Example) -> Floats:

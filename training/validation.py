@@ -10,8 +10,9 @@ import numpy as np
 from activeloc import Ears, Estimate, Localizer
 from activeloc.arrays import Floats
 from activeloc.geometry import angles_deg, wrap
+from activeloc.hearing import likelihood
 from activeloc.hearing.heads import HeadModel
-from activeloc.hearing.reliability import ListenFor, Reliability, Verdict
+from activeloc.hearing.reliability import ListenFor, Network, Verdict, judge
 from activeloc.hearing.templates import Templates, make_templates
 from training.examples import Example
 from training.stage import STEP, STEPS
@@ -61,10 +62,9 @@ def score(examples: list[Example], **settings: object) -> dict[str, float]:
 
 def report(examples: list[Example], listen_for: ListenFor) -> None:
     """Print the scores, then those with each ingredient taken away."""
-    judge = Reliability.judge
 
-    def evenly(network: Reliability, features: Floats) -> Verdict:
-        verdict = judge(network, features)
+    def evenly(network: Network, features: Floats) -> Verdict:
+        verdict = Verdict(*judge(network, features))
         verdict.weights[:] = verdict.weights.mean(axis=(0, 2), keepdims=True)
         return verdict
 
@@ -75,7 +75,7 @@ def report(examples: list[Example], listen_for: ListenFor) -> None:
     print(listen_for, score(examples, listen_for=listen_for))
     for cue in "itd", "ild":
         print(f"  {cue} alone", score(examples, listen_for=listen_for, cues=[cue]))
-    with patch("activeloc.hearing.likelihood.make_templates", echoless):
+    with patch.object(likelihood, "make_templates", echoless):
         print("  the echoes' pull left in", score(examples, listen_for=listen_for))
-    with patch.object(Reliability, "judge", evenly):
+    with patch.multiple(likelihood, judge=evenly, _hear=likelihood._hear.py_func):
         print("  a step's bins weighted alike", score(examples, listen_for=listen_for))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from activeloc.devices import Camera, Head
 from activeloc.ears import Ears
 from activeloc.errors import InputError, require_between
+from activeloc.files.ahead import Ahead
 from activeloc.files.audio import AudioFile, check_channels
 from activeloc.files.poses import PoseLog, require_start_fits
 from activeloc.files.recording import AUDIO, Recording, Replay
@@ -33,11 +34,16 @@ class Playback(NamedTuple):
     motor: Motor | None
     duration_s: float | None
     truth: Truth
+    is_unbroken: bool
+    """Every step will be heard, through one head model: no gaps, and no voice of the robot's."""
 
     @property
     def ticks(self) -> Iterator[Tick]:
         microphone, head, camera = self.devices
-        return ticks(microphone, self.localizer, head=head, camera=camera)
+        if self.is_unbroken:
+            microphone = Ahead(microphone, self.localizer.hearing)
+        with closing(microphone):
+            yield from ticks(microphone, self.localizer, head=head, camera=camera)
 
 
 class _Setup(NamedTuple):
@@ -73,7 +79,7 @@ def open_playback(
     if channels is None and setup.microphone and not recording:
         channels = setup.microphone.channels_in(file.channels)
     channels = check_channels(channels, file.channels, setup.ears.channels, sound)
-    head: Head | None = PoseLog(pose, file.duration_s, pose_start_s) if pose else None
+    poses = PoseLog(pose, file.duration_s, pose_start_s) if pose else None
     tuning = changed(setup.tuning, listen_for=listen_for)
     require_between(f"the sample rate of {sound}", file.sample_rate, 8_000, 192_000)
     flipped = reversed_channels(AudioFile(sound, channels, block_s=1), setup.ears, channels)
@@ -84,6 +90,7 @@ def open_playback(
         eye = changed(setup.camera or CameraSettings(), fov_deg=fov_deg)
         vision = eye.vision(face_model) if video else None
         localizer = tuning.localizer(setup.ears, file.sample_rate, vision=vision, motor=setup.motor)
+        head: Head | None = poses
         if recording:
             microphone, its_head, its_camera = recording.devices(watched, channels)
             head, camera = head or its_head, camera or its_camera
@@ -92,8 +99,9 @@ def open_playback(
             microphone = AudioFile(sound, channels, block_s)
         stack.callback(microphone.close)
         checked = Rewired(microphone, Wiring(setup.ears, file.sample_rate, channels), flipped)
-        devices = Replay(checked, head, camera)
-        yield Playback(devices, localizer, tuning, setup.motor, file.duration_s, Truth(recording))
+        devices, truth = Replay(checked, head, camera), Truth(recording)
+        is_unbroken = not (recording or tuning.adapt or (poses and poses.speaks))
+        yield Playback(devices, localizer, tuning, setup.motor, file.duration_s, truth, is_unbroken)
 
 
 def _setup(spec: EarsSetting | None, recording: Recording | None) -> _Setup:

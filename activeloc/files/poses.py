@@ -74,6 +74,8 @@ class PoseLog:
             raise InputError(f"{path} has no values under pan_deg")
         if duration_s is not None:
             self._require_cover(pans[0][0], duration_s)
+        self.speaks = "self_speaking" in self._tracks and self._tracks["self_speaking"][1].any()
+        """The robot's own loudspeaker is on at some time."""
 
     def _start_s(self, times_s: Floats, duration_s: float | None) -> float:
         span_s = times_s[-1] - times_s[0]

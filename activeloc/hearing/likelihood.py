@@ -9,19 +9,28 @@ the second line takes that pull away. Each sum is linear in the weighted cues, s
 with the templates.
 """
 
+from collections import deque
 from collections.abc import Collection
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy import float32
 
 from activeloc.arrays import Complexes, Floats, Integers
-from activeloc.compiled import compiled
+from activeloc.compiled import compiled, compiled_nogil
 from activeloc.hearing.cues import BALANCE, COSINE, SINE, analyse, blank_memory
 from activeloc.hearing.heads import HeadModel
 from activeloc.hearing.products import put_product
-from activeloc.hearing.reliability import UNIT, ListenFor, Reliability, Verdict, shipped
-from activeloc.hearing.spectra import BINS, Framer
+from activeloc.hearing.reliability import (
+    UNIT,
+    ListenFor,
+    Network,
+    Verdict,
+    judge,
+    make_network,
+    shipped,
+)
+from activeloc.hearing.spectra import BINS, FRAMES, Framer
 from activeloc.hearing.templates import make_templates
 
 Cue = Literal["itd", "ild"]
@@ -89,8 +98,29 @@ def _score(
     return rings, evidence, spectrum
 
 
+@compiled_nogil
+def _hear(
+    spectra: Complexes,
+    memory: Floats,
+    network: Network,
+    pairs: Integers,
+    gains: Floats,
+    expected: Integers,
+    echoes: Integers,
+) -> list[Any]:
+    """The parts of each step's `Heard`."""
+    steps = []
+    for first in range(0, len(spectra), FRAMES):
+        cues, features, power = analyse(spectra[first : first + FRAMES], pairs, memory)
+        weights, log_odds, trust = judge(network, features)
+        verdict = (weights, log_odds, trust) if power[-1, 0] else (weights, _SILENT_LOG_ODDS, 0.0)
+        rings, evidence, spectrum = _score(cues, weights, power, gains, expected, echoes)
+        steps.append((verdict, (rings, evidence, spectrum, power)))
+    return steps
+
+
 class Hearing:
-    """Turns the spectra that its `framer` gives into likelihoods."""
+    """Turns the steps that its `framer` cuts into likelihoods."""
 
     def __init__(
         self,
@@ -103,10 +133,12 @@ class Hearing:
         self.framer = Framer(sample_rate, channels)
         self.use(model)
         pairs = len(self.templates.pairs)
-        self._reliability = Reliability(shipped(listen_for), self.templates.traits)
+        self._network = make_network(shipped(listen_for), self.templates.traits)
         self._memory = blank_memory(channels, pairs)
         # Pairs share microphones and echoes, so each one more adds less than the first.
         self._gains = np.array(["itd" in cues, "ild" in cues], float32) / float32(pairs**0.5)
+        self.foreheard: deque[Heard] = deque()
+        """The coming steps, where a file was heard in advance."""
 
     def use(self, model: HeadModel) -> None:
         """Hear through a better model of the same microphones."""
@@ -117,17 +149,16 @@ class Hearing:
 
     def reset(self) -> None:
         self.framer.restart()
-        self._memory[:] = self._reliability.state[:] = 0
+        self._memory[:] = self._network.state[:] = 0
 
-    def weigh(self, spectra: Complexes) -> tuple[Floats, Floats, Verdict]:
-        """The step's cues, their power, and what the network makes of them."""
-        cues, features, power = analyse(spectra, self.templates.pairs, self._memory)
-        verdict = self._reliability.judge(features)
-        if not power[-1, 0]:
-            verdict = verdict._replace(log_odds=_SILENT_LOG_ODDS, trust=0.0)
-        return cues, power, verdict
+    def hear(self, spectra: Complexes) -> list[Heard]:
+        """Any number of whole steps."""
+        model = self.templates.pairs, self._gains, self._expected, self._echoes
+        steps = _hear(spectra, self._memory, self._network, *model)
+        return [Heard(Verdict(*verdict), *rest) for verdict, rest in steps]
 
-    def hear(self, spectra: Complexes) -> Heard:
-        cues, power, verdict = self.weigh(spectra)
-        scores = _score(cues, verdict.weights, power, self._gains, self._expected, self._echoes)
-        return Heard(verdict, *scores, power)
+    def step(self, audio: Floats) -> Heard:
+        """The next step, whose audio the framer gave."""
+        if self.foreheard:
+            return self.foreheard.popleft()
+        return self.hear(self.framer.spectra(audio))[0]

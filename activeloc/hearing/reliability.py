@@ -43,8 +43,8 @@ class Verdict(NamedTuple):
     """The probability that it is, and that the weighted cues point at it."""
 
 
-class _Layers(NamedTuple):
-    """Those for each bin are (outputs, inputs). The others are (inputs and a bias, outputs)."""
+class Network(NamedTuple):
+    """For one head. Float layers are (outputs, inputs), the rest (inputs and a bias, outputs)."""
 
     describe: Floats
     bias: Floats
@@ -54,6 +54,8 @@ class _Layers(NamedTuple):
     admit: Integers
     recall: Integers
     advise: Integers
+    state: Floats
+    """Its memory of the sound so far."""
 
 
 @compiled
@@ -111,8 +113,9 @@ def _remember(state: Floats, heard: Floats, recalled: Floats) -> None:
 
 
 @compiled
-def _run(features: Floats, state: Floats, layers: _Layers) -> tuple[Floats, float, float]:
-    width = len(layers.describe)
+def judge(layers: Network, features: Floats) -> tuple[Floats, float, float]:
+    """The parts of one step's `Verdict`."""
+    width, state = len(layers.describe), layers.state
     hidden, judged = (
         np.zeros((FRAMES, width, BINS), float32),
         np.zeros((FRAMES, width, BINS), float32),
@@ -142,16 +145,10 @@ def shipped(listen_for: ListenFor) -> dict[str, Integers]:
         return dict(np.load(file))
 
 
-class Reliability:
-    """The network for one head, with its memory of the sound so far."""
-
-    def __init__(self, weights: dict[str, Integers], traits: Floats) -> None:
-        describe, head, frequency, judge, weigh = (
-            UNIT * weights[name] for name in ("describe", "head", "frequency", "judge", "weigh")
-        )
-        large = (weights[name] for name in ("summarise", "admit", "recall", "advise"))
-        self._layers = _Layers(describe, head @ traits + frequency @ SPREAD, judge, weigh, *large)
-        self.state = np.zeros(len(self._layers.recall) - 1, float32)
-
-    def judge(self, features: Floats) -> Verdict:
-        return Verdict(*_run(features, self.state, self._layers))
+def make_network(weights: dict[str, Integers], traits: Floats) -> Network:
+    describe, head, frequency, *late = (
+        UNIT * weights[name] for name in ("describe", "head", "frequency", "judge", "weigh")
+    )
+    large = (weights[name] for name in ("summarise", "admit", "recall", "advise"))
+    state = np.zeros(len(weights["recall"]) - 1, float32)
+    return Network._make([describe, head @ traits + frequency @ SPREAD, *late, *large, state])

@@ -47,27 +47,32 @@ class Framer:
         window = np.hanning(2 * self.hop + 1)[:-1, None] / (2 * self.hop)
         self._window = np.tile(window.astype(np.float32), channels)
         self._audio = np.empty((self.hop + self.step, channels), np.float32)
+        self.lead_in = np.full((self.hop, channels), np.nan, np.float32)
+        """What stands before the first sample: an abrupt start is not an onset."""
         self.restart()
 
     def restart(self) -> None:
         """The next sample does not follow the last."""
-        self._audio[: self.hop] = np.nan  # an abrupt start is not an onset
+        self._audio[self.step :] = self.lead_in
         self.missing = self.step
         """How many more samples complete the step."""
 
-    def push(self, samples: Samples) -> Complexes | None:
-        """Take at most `missing` samples. A full step gives (frames, channels, frequencies)."""
+    def push(self, samples: Samples) -> Floats | None:
+        """Take at most `missing` samples. A full step gives its audio, after the hop before it.
+
+        The next call overwrites that.
+        """
+        if self.missing == self.step:
+            self._audio[: self.hop] = self._audio[self.step :]
         start = self.hop + self.step - self.missing
         self._audio[start : start + len(samples)] = samples
         self.missing -= len(samples)
         if self.missing:
             return None
-        spectra = self.spectra(self._audio)
-        self._audio[: self.hop] = self._audio[self.step :]
         self.missing = self.step
-        return spectra
+        return self._audio
 
     def spectra(self, audio: Floats) -> Complexes:
-        """Every whole frame of (samples, channels)."""
+        """Every whole frame of (samples, channels), as (frames, channels, frequencies)."""
         spectra: Complexes = fft.rfft(_windowed(audio, self._window).mT)
         return spectra

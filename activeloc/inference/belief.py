@@ -67,7 +67,7 @@ def likelihood_ratio(log_likelihood: Floats, trust: float) -> Floats:
 
 @compiled
 def _step(
-    joint: Floats, prior: Floats, change: float32, ratio: Floats
+    joint: Floats, prior: Floats, change: float, ratio: Floats
 ) -> tuple[Floats, float, float]:
     """Predict and update in place. Returns the belief, and the step's evidence for a change of
     talker and in all."""
@@ -96,7 +96,7 @@ def _step(
                 )
         for gait in range(3):
             for cell in range(CELLS):
-                predicted = redrawn = change * FIRST_GAIT[gait] * prior[row, cell]
+                predicted = redrawn = float32(change) * FIRST_GAIT[gait] * prior[row, cell]
                 for stride in range(5):
                     predicted += STRIDES[gait, 4 - stride] * gaits[gait, cell + stride]
                 joint[gait, row, cell] = predicted * ratio[row, cell]
@@ -121,10 +121,10 @@ class Belief:
 
     def update(self, verdict: Verdict, ratio: Floats) -> None:
         """Take one step: the network's verdict, and the likelihood ratio of each direction."""
-        density, change = self.prior.density, float32(self.prior.change)
-        self.direction, changed, total = _step(self._joint, density, change, ratio)
+        prior = self.prior
+        self.direction, changed, total = _step(self._joint, prior.density, prior.change, ratio)
         # Sound from where people usually speak is likelier a voice. With a uniform prior this is 1.
-        place_odds = 1 + (changed / self.prior.change - 1) / max(verdict.trust, 0.01)
+        place_odds = 1 + (changed / prior.change - 1) / max(verdict.trust, 0.01)
         expected = self.speaking * (1 - _ENDS) + (1 - self.speaking) * _BEGINS
         odds = (
             expected
@@ -133,7 +133,7 @@ class Belief:
             * max(place_odds, 0.1)
         )
         self.speaking = odds / (1 + odds)
-        self.prior.learn(self.direction, self.speaking, changed / total)
+        prior.learn(self.direction, self.speaking, changed / total)
 
     def wait(self, steps: float) -> None:
         """Let time pass with nothing heard."""

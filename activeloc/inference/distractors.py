@@ -43,8 +43,10 @@ def _their_share(usual: Floats, power: Floats, weights: Floats) -> float:
 
 
 @compiled
-def _discount(ratio: Floats, density: Floats, odds: float) -> None:
-    fit = float32(0)
+def _discount(
+    ratio: Floats, density: Floats, usual: Floats, power: Floats, weights: Floats
+) -> None:
+    fit, odds = float32(0), MISTAKEN * _their_share(usual, power, weights)
     for cell in range(CELLS):
         fit += density[cell] * ratio[ROWS // 2, cell]
     rival = float32(odds * max(float(fit) - 1, 0.0))
@@ -82,5 +84,4 @@ class Distractors:
 
     def discount(self, heard: Heard, ratio: Floats) -> None:
         """Flatten a step's likelihood ratio, as far as a distractor would explain it."""
-        share = _their_share(self._power, heard.power, heard.verdict.weights)
-        _discount(ratio, self._density, MISTAKEN * share)
+        _discount(ratio, self._density, self._power, heard.power, heard.verdict.weights)

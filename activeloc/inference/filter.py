@@ -3,13 +3,14 @@
 import math
 from collections.abc import Callable
 
-from activeloc.arrays import Floats
+from activeloc.arrays import Floats, Integers
+from activeloc.compiled import compiled
 from activeloc.geometry import Pose
 from activeloc.hearing.likelihood import Heard, Hearing
 from activeloc.hearing.rings import look_up, ring_places
 from activeloc.inference.belief import Belief, likelihood_ratio
 from activeloc.inference.distractors import Distractors
-from activeloc.inference.grid import DIRECTIONS, ROWS, Bearing, bearing, blur
+from activeloc.inference.grid import DIRECTIONS, ROWS, Bearing, bearing
 from activeloc.inference.pose import ENCODER_DEG
 from activeloc.inference.talkers import Talkers
 
@@ -18,6 +19,11 @@ _TILT_STEP_DEG = 1.0
 
 ToWorld = Callable[[Floats, float, float], Floats]
 """Turns a likelihood from the head's frame, given the pan and its spread in degrees."""
+
+
+@compiled
+def _ratio(rings: Floats, places: Integers, trust: float) -> Floats:
+    return likelihood_ratio(look_up(rings, places), trust)
 
 
 class Filter:
@@ -42,7 +48,7 @@ class Filter:
         if abs(pose.tilt_deg - self._tilt_deg) > _TILT_STEP_DEG:
             self._tilt(pose.tilt_deg)
         self._pan_variance = pan_variance
-        ratio = likelihood_ratio(look_up(heard.rings, self._places), heard.verdict.trust)
+        ratio = _ratio(heard.rings, self._places, heard.verdict.trust)
         ratio = self._to_world(ratio, pose.pan_deg, math.sqrt(pan_variance))
         self._distractors.discount(heard, ratio)
         self.belief.update(heard.verdict, ratio)
@@ -53,8 +59,7 @@ class Filter:
     def bearing(self, facing_deg: float) -> Bearing:
         return bearing(self.belief.direction, facing_deg)
 
-    def widened(self, rows: Floats) -> Floats:
-        """Add the errors of head model and pose. They last, so no evidence removes them."""
-        return blur(
-            rows, 0.0, math.sqrt(self._model_deg**2 + min(self._pan_variance, 9 * ENCODER_DEG**2))
-        )
+    @property
+    def lasting_error_deg(self) -> float:
+        """That of the head model and the pose, which no evidence removes."""
+        return math.sqrt(self._model_deg**2 + min(self._pan_variance, 9 * ENCODER_DEG**2))

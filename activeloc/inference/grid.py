@@ -62,17 +62,6 @@ def over_azimuth(belief: Floats) -> Floats:
 
 
 @compiled
-def normalised(belief: Floats) -> Floats:
-    """Over azimuth alone, summing to 1 in double precision."""
-    marginal, shares, total = over_azimuth(belief), np.empty(CELLS), 0.0
-    for cell in range(CELLS):
-        total += marginal[cell]
-    for cell in range(CELLS):
-        shares[cell] = marginal[cell] / total
-    return shares
-
-
-@compiled
 def lobe(marginal: Floats, azimuth_deg: float) -> tuple[float, float]:
     """The centre and mass of the lobe that an azimuth lies in."""
     mass = 0.0
@@ -137,6 +126,19 @@ def spread_about(marginal: Floats, azimuth_deg: float) -> float:
             return float(max(away - 0.5 + missing / (ring + 1e-9), 0.5) * CELL_DEG)
         missing -= ring
     return 180.0
+
+
+@compiled
+def reported(belief: Floats, error_deg: float, azimuth_deg: float) -> tuple[Floats, float]:
+    """The shares of azimuth alone, widened by any error, and their spread about an azimuth."""
+    marginal, shares, total = over_azimuth(belief), np.empty(CELLS), 0.0
+    if error_deg:
+        marginal = blur(marginal.reshape(1, CELLS), 0.0, error_deg).reshape(CELLS)
+    for cell in range(CELLS):
+        total += marginal[cell]
+    for cell in range(CELLS):
+        shares[cell] = marginal[cell] / total
+    return shares, spread_about(shares, azimuth_deg)
 
 
 @compiled

@@ -13,7 +13,8 @@ from activeloc.hearing.reliability import (
     POOL,
     SPREAD,
     UNIT,
-    Reliability,
+    judge,
+    make_network,
     shipped,
 )
 from activeloc.hearing.spectra import BINS, FRAMES
@@ -26,7 +27,7 @@ RATE = 16_000
 def test_the_compiled_network_is_the_plain_one(listen_for):
     rng = np.random.default_rng(0)
     traits = rng.random((3, BINS), np.float32)
-    network = Reliability(shipped(listen_for), traits)
+    network = make_network(shipped(listen_for), traits)
     w = {name: array * float(UNIT) for name, array in shipped(listen_for).items()}
     state = np.zeros(len(w["recall"]) - 1)
 
@@ -45,7 +46,7 @@ def test_the_compiled_network_is_the_plain_one(listen_for):
         judged = np.maximum(w["judge"] @ hidden + verdict[:-2].reshape(-1, len(SPREAD)) @ SPREAD, 0)
         scores = w["weigh"][:, :-1] @ judged + w["weigh"][:, -1:]
 
-        weights, log_odds, trust = network.judge(features)
+        weights, log_odds, trust = judge(network, features)
         assert weights == pytest.approx(
             [[0.25], [1]] * (scores + np.hypot(scores, 1)) ** 2, rel=0.01
         )

@@ -155,9 +155,10 @@ def _weigh(hearing: Hearing, audio: Samples) -> tuple[Complexes, Floats, float]:
     spectra = np.zeros((steps, FRAMES, channels, BINS), np.complex64)
     weights, log_odds = np.zeros((steps, FRAMES, 1, BINS), np.float32), np.zeros(steps, np.float32)
     for step in range(steps):
-        whole = hearing.framer.push(audio[step * length : (step + 1) * length])
-        assert whole is not None
-        judged, log_odds[step], trust = hearing.weigh(whole)[2]
+        piece = hearing.framer.push(audio[step * length : (step + 1) * length])
+        assert piece is not None
+        whole = hearing.framer.spectra(piece)
+        judged, log_odds[step], trust = hearing.hear(whole)[0].verdict
         heard = whole[..., FIRST_BIN : FIRST_BIN + BINS]  # fewer at low sample rates
         spectra[step, ..., : heard.shape[-1]], weights[step] = heard, trust * judged[:, :1]
     weights *= spectra.all(axis=2, keepdims=True)
