@@ -11,7 +11,7 @@ from activeloc.arrays import Floats
 from activeloc.devices import Block, Microphone
 from activeloc.hearing.likelihood import Hearing
 
-BATCH_VALUES = 300_000
+BATCH_VALUES = 150_000
 """Samples times channels. With fewer, the helper spends its time waiting for Python's lock."""
 _BATCHES_AHEAD = 2
 
