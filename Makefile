@@ -1,5 +1,5 @@
-# Each target makes its own virtual environment, and remakes it when pyproject.toml changes.
-PYTHON ?= python3
+# Each target makes its own virtual environment, and remakes it when the requirements change.
+PYTHON ?= python$(shell cat .python-version)
 
 .PHONY: demo test lint clean
 
@@ -19,7 +19,7 @@ clean:
 	rm -rf .venv .venv-demo
 
 .venv/installed: EXTRAS = [dev]
-.venv/installed .venv-demo/installed: pyproject.toml
-	$(PYTHON) -m venv $(@D)
+.venv/installed .venv-demo/installed: pyproject.toml .python-version
+	$(PYTHON) -m venv --clear $(@D)
 	$(@D)/bin/pip install --quiet --disable-pip-version-check --editable '.$(EXTRAS)'
 	touch $@

@@ -2,17 +2,15 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TypeVar, cast
+from typing import cast
 
 import numba
-
-Function = TypeVar("Function", bound=Callable[..., object])
 
 # Free to reorder sums, which lets loops use SIMD, but never to assume that numbers are finite.
 _LIBERTIES = {"reassoc", "contract", "arcp", "nsz", "afn"}
 
 
-def compiled(function: Function, nogil: bool = False) -> Function:
+def compiled[Function: Callable[..., object]](function: Function, nogil: bool = False) -> Function:
     """Compile on first use, and keep the machine code on disk for later runs."""
     # A callee that is not inlined is rounded one way when just compiled, and another from disk.
     options = {"fastmath": _LIBERTIES, "forceinline": True, "no_cfunc_wrapper": True}
@@ -23,6 +21,6 @@ def compiled(function: Function, nogil: bool = False) -> Function:
         return cast(Function, jit())
 
 
-def compiled_nogil(function: Function) -> Function:
+def compiled_nogil[Function: Callable[..., object]](function: Function) -> Function:
     """Other threads run meanwhile. Not for short calls, which would then queue for their turn."""
     return compiled(function, nogil=True)

@@ -45,7 +45,7 @@ class Ears:
         """From 2 to 16 microphones in free air, each at (x, y) or (x, y, z)."""
         try:
             given = np.array(positions_m, float)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             given = np.empty(0)
         if given.ndim != 2 or given.shape[1] not in (2, 3) or not np.isfinite(given).all():
             raise InputError("positions_m needs a row for each microphone: all (x, y) or (x, y, z)")
@@ -80,7 +80,7 @@ class Ears:
         write_ears(Path(path), self.model, self.rig)
 
     @staticmethod
-    def from_spec(spec: str | PathLike[str], folder: Path = Path()) -> "Ears":
+    def from_spec(spec: str | PathLike[str], folder: Path = Path()) -> Ears:
         """`pair:0.15`, `sphere:0.0875`, or a SOFA, calibration or rig file, found from `folder`."""
         text = str(spec).strip()
         kind, _, size = text.lower().partition(":")

@@ -1,6 +1,6 @@
 """Directions and poses: x forward, y left, z up; azimuth to the left, elevation upward."""
 
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,8 +8,6 @@ from numpy.typing import ArrayLike
 from activeloc.arrays import Floats
 
 SPEED_OF_SOUND_M_S = 343.0
-
-Angle = TypeVar("Angle", float, Floats)
 
 
 class Pose(NamedTuple):
@@ -24,7 +22,7 @@ class Pose(NamedTuple):
         return unit_vectors([pan, pan + 90, pan], [tilt, 0, tilt + 90]).T
 
 
-def wrap(angle_deg: Angle) -> Angle:
+def wrap[Angle: (float, Floats)](angle_deg: Angle) -> Angle:
     """The same angle in [-180, 180)."""
     return (angle_deg + 180) % 360 % 360 - 180  # a tiny negative number modulo 360 rounds to 360
 

@@ -20,12 +20,12 @@ from activeloc.inference.clock import Clock
 from activeloc.inference.filter import Filter, ToWorld
 from activeloc.inference.fusion import Fusion, SeenFace
 from activeloc.inference.grid import AZIMUTHS_DEG, Bearing, blur, reported
+from activeloc.inference.pairing import VoiceFacePairs
 from activeloc.inference.pose import Axis, Motor, Signal, last
 from activeloc.inference.prior import Prior, PriorName, make_prior
 from activeloc.sighting import Sighting
 
 if TYPE_CHECKING:
-    from activeloc.inference.pairing import VoiceFacePairs
     from activeloc.vision import Vision
 
 _ECHO_S = 0.4  # the robot's own voice lingers in the room
@@ -65,13 +65,13 @@ class Localizer:
         ears: Ears,
         sample_rate: float,
         *,
-        vision: "Vision | None" = None,
+        vision: "Vision | None" = None,  # noqa: UP037, or inspect.signature would fail
         listen_for: ListenFor = "speech",
         motor: Motor | None = None,
         prior: PriorName | ArrayLike = "uniform",
         cues: Collection[Cue] = ("itd", "ild"),
         learner: Learner | None = None,
-        pairs: "VoiceFacePairs | None" = None,
+        pairs: VoiceFacePairs | None = None,
     ) -> None:
         require_between("sample_rate", sample_rate, 8_000, 192_000)
         if listen_for not in get_args(ListenFor):

@@ -30,7 +30,7 @@ def peak_mb(pid):
     try:
         children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
         return held(pid), max(map(held, children), default=0)
-    except (OSError, IndexError):  # it has just ended
+    except OSError, IndexError:  # it has just ended
         return 0, 0
 
 
@@ -40,7 +40,7 @@ def evaluate(name, suite, folder, jobs):
     began, peaks = time.perf_counter(), (0, 0)
     with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
         while process.poll() is None:
-            peaks = tuple(map(max, peaks, peak_mb(process.pid)))
+            peaks = tuple(map(max, peaks, peak_mb(process.pid), strict=False))
             time.sleep(0.1)
     seconds = time.perf_counter() - began
     if process.returncode:

@@ -59,7 +59,7 @@ class Stage:
             reach_deg = self.rng.uniform(90, 220) * np.arange(LENGTH - start) / RATE
             self.pan_deg[start:] = self.pan_deg[start] + np.clip(turn_deg, -reach_deg, reach_deg)
 
-    def place(self, raised_deg: float) -> "Place":
+    def place(self, raised_deg: float) -> Place:
         while True:
             direction = unit_vectors(self.rng.uniform(-180, 180), self.rng.normal(0, raised_deg))
             position_m = self.head_m + log_uniform(self.rng, 0.7, 4) * direction

@@ -49,7 +49,7 @@ class _Glimpse(NamedTuple):
     evidence: Floats
 
     @classmethod
-    def joined(cls, steps: Sequence["_Glimpse"]) -> "_Glimpse":
+    def joined(cls, steps: Sequence[_Glimpse]) -> _Glimpse:
         return steps[len(steps) // 2]._replace(evidence=np.sum([s.evidence for s in steps], axis=0))
 
 
@@ -98,7 +98,7 @@ class Adaptation:
         evidence: Floats,
         pose: Pose,
         talker: Estimate,
-        faces: Sequence["SeenFace"],
+        faces: Sequence[SeenFace],
     ) -> HeadModel | None:
         moved_deg = math.hypot(wrap(pose[0] - self._pose[0]), pose[1] - self._pose[1])
         self._pose, step = pose, _Glimpse(time_s, pose, evidence)
@@ -117,7 +117,7 @@ class Adaptation:
         is_new, self._is_new = self._is_new, False
         return self.ears.model if is_new else None
 
-    def _learn_from_face(self, glimpse: _Glimpse, faces: Sequence["SeenFace"]) -> None:
+    def _learn_from_face(self, glimpse: _Glimpse, faces: Sequence[SeenFace]) -> None:
         sure = [face for face in faces if face.lips > SURE_LIPS and face.seen_s > glimpse.time_s]
         if len(sure) == 1:
             azimuth_deg, miss_deg = self._miss(glimpse, sure[0].azimuth_deg, sure[0].elevation_deg)

@@ -54,7 +54,7 @@ def check(
     console.print(printable(f"No fault found. Next: activeloc run {file}"), soft_wrap=True)
 
 
-def _show(finding: "Finding") -> None:
+def _show(finding: Finding) -> None:
     from rich.text import Text
 
     from activeloc.cli.console import console

@@ -47,7 +47,7 @@ def evaluate(
         _run(load_suite(suite), output, jobs, dask)
 
 
-def _run(suite: "Suite", folder: Path, jobs: int | None, dask: str | None) -> None:
+def _run(suite: Suite, folder: Path, jobs: int | None, dask: str | None) -> None:
     from activeloc.cli.console import console, printable, progress, warn
     from activeloc.sim.evaluation import runner
 
@@ -75,7 +75,7 @@ def _run(suite: "Suite", folder: Path, jobs: int | None, dask: str | None) -> No
         raise Exit(1)
 
 
-def _show(results: "Results") -> None:
+def _show(results: Results) -> None:
     from rich import box
     from rich.table import Table
 
@@ -91,7 +91,7 @@ def _show(results: "Results") -> None:
     console.print(table)
 
 
-def _replay(suite: "Suite", number: int, name: str | None, folder: Path | None) -> None:
+def _replay(suite: Suite, number: int, name: str | None, folder: Path | None) -> None:
     from activeloc.cli.console import console, printable
     from activeloc.settings.models import suggest
     from activeloc.sim.evaluation.measures import MEASURES

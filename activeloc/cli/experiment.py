@@ -50,7 +50,7 @@ def _chosen(given: list[str], everything: bool) -> list[str]:
     return names or list(NAMES)
 
 
-def _show(name: str, report: "Report") -> None:
+def _show(name: str, report: Report) -> None:
     from rich import box
     from rich.table import Column, Table
 

@@ -85,15 +85,13 @@ def locate(
         console.print("For sounds other than speech, add --listen-for any.")
 
 
-def _plot(path: Path, title: str) -> "AbstractContextManager[BeliefPlot]":
+def _plot(path: Path, title: str) -> AbstractContextManager[BeliefPlot]:
     from activeloc.files.plot import open_plot
 
     return open_plot(path, title)
 
 
-def _with_progress(
-    ticks: Iterable["Tick"], duration_s: float | None, json: bool
-) -> Generator["Tick", None, None]:
+def _with_progress(ticks: Iterable[Tick], duration_s: float | None, json: bool) -> Generator[Tick]:
     from activeloc.cli.console import progress
 
     if json and sys.stdout.isatty():  # the lines would run through the bar
@@ -107,7 +105,7 @@ def _with_progress(
             yield tick
 
 
-def _watched(playback: "Playback", address: str | None, source: str) -> Iterator["Tick"]:
+def _watched(playback: Playback, address: str | None, source: str) -> Iterator[Tick]:
     from activeloc.cli.console import console
     from activeloc.loop import paced
     from activeloc.view import View

@@ -36,7 +36,7 @@ VIEWED_SCENE_S = 3600
 
 
 class Session(ABC):
-    simulation: "Simulation | None" = None
+    simulation: Simulation | None = None
     _rig_name = ""
 
     def __init__(
@@ -62,7 +62,7 @@ class Session(ABC):
     def recorder(self, folder: Path) -> Recorder:
         return self._recorder(folder, attach=self._description(), live=not self.simulation)
 
-    def view(self, address: str | None) -> "View":
+    def view(self, address: str | None) -> View:
         from activeloc.view import View
 
         return View(address, self.name, self.simulation)
@@ -75,7 +75,7 @@ class Session(ABC):
         return None
 
     @abstractmethod
-    def ticks(self, watched: bool) -> Generator[Tick, None, None]:
+    def ticks(self, watched: bool) -> Generator[Tick]:
         """When `watched`, a simulation keeps to real time."""
 
     @abstractmethod
@@ -88,16 +88,16 @@ class Session(ABC):
 
 
 class SceneSession(Session):
-    simulation: "Simulation"
+    simulation: Simulation
 
-    def __init__(self, name: str, simulation: "Simulation") -> None:
+    def __init__(self, name: str, simulation: Simulation) -> None:
         scene, self.simulation = simulation.scene, simulation
         super().__init__(
             name, simulation.ears, scene.sample_rate_hz, scene.tuning, scene.head.motor()
         )
         self._speaking = self._facing = 0
 
-    def ticks(self, watched: bool) -> Generator[Tick, None, None]:
+    def ticks(self, watched: bool) -> Generator[Tick]:
         room = self.simulation
         played = ticks(
             room.microphone, self.localizer, room.steering(), head=room.head, camera=room.camera
@@ -124,14 +124,14 @@ class SceneSession(Session):
 
 
 class RigSession(Session):
-    def __init__(self, rig: Rig, robot: "Robot", seconds: float) -> None:
+    def __init__(self, rig: Rig, robot: Robot, seconds: float) -> None:
         name = rig.name or rig.microphone.name
         super().__init__(name, robot.ears, robot.microphone.sample_rate, rig.tuning, rig.motor())
         self._rig, self._robot, self._seconds = rig, robot, seconds
         self._rig_name = rig.name
         self._health: dict[str, str] = {}
 
-    def ticks(self, watched: bool) -> Generator[Tick, None, None]:
+    def ticks(self, watched: bool) -> Generator[Tick]:
         from activeloc.hardware.detached import detached
 
         ears, microphone, camera, head = self._robot

@@ -34,7 +34,7 @@ class Ahead:
         self._blocks.close()
         self._microphone.close()
 
-    def _heard_blocks(self) -> Generator[Block, None, None]:
+    def _heard_blocks(self) -> Generator[Block]:
         batches = self._batches()
         waiting: deque[tuple[list[Block], Future[None]]] = deque()
         with ThreadPoolExecutor(1) as helper:

@@ -92,7 +92,7 @@ def check_channels(
     return tuple(chosen)
 
 
-def _open(path: Path) -> "_Libsndfile | VideoSound":
+def _open(path: Path) -> _Libsndfile | VideoSound:
     require_file(path)
     if path.stat().st_size == 0:
         raise InputError(f"{path} is empty")

@@ -41,7 +41,7 @@ def new_figure(path: Path, size_inches: tuple[float, float]) -> Iterator[Figure]
 
 
 @contextmanager
-def open_plot(path: Path, title: str) -> Iterator["BeliefPlot"]:
+def open_plot(path: Path, title: str) -> Iterator[BeliefPlot]:
     with new_figure(path, (10, 4)) as figure:
         yield (plot := BeliefPlot())
         plot.draw(figure.subplots(), title)
@@ -79,7 +79,7 @@ class BeliefPlot:
         count = int(self._end_s / self._column_s) + 1
         belief, order = self._belief[:count], wrap(self._grid_deg).argsort()
         shape = np.sqrt(belief / (belief.max(axis=1, keepdims=True) + 1e-30))
-        bottom_deg = wrap(self._grid_deg).min() - 180 / len(order)
+        bottom_deg = float(wrap(self._grid_deg).min()) - 180 / len(order)
         extent = 0, count * self._column_s, bottom_deg, bottom_deg + 360
         axes.imshow(
             shape.T[order].astype(np.float32),

@@ -108,7 +108,7 @@ class Recorder:
             self._files[name] = self._closing.enter_context((self.folder / name).open("xb"))
         return self._files[name]
 
-    def _video_writer(self) -> "VideoWriter":
+    def _video_writer(self) -> VideoWriter:
         if self._video is None:
             from activeloc.files.video import VideoWriter
 

@@ -26,7 +26,7 @@ GAP_S = (0.05, 60)
 log = logging.getLogger(__name__)
 
 
-def read_frames(path: Path, max_rate_hz: float = 15) -> Generator[Frame, None, None]:
+def read_frames(path: Path, max_rate_hz: float = 15) -> Generator[Frame]:
     """The pictures as a player shows them, thinned to about the given rate.
 
     Time 0 is the start of the file's own sound, or else of the file.

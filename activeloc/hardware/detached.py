@@ -16,7 +16,7 @@ SWITCH_INTERVAL_S = 0.0005
 log = logging.getLogger(__name__)
 
 
-def detached(live: Iterable[Tick]) -> Generator[Tick, None, None]:
+def detached(live: Iterable[Tick]) -> Generator[Tick]:
     """The same ticks and exceptions. A consumer that falls ten seconds behind misses some."""
     backlog: SimpleQueue[Tick | Exception | None] = SimpleQueue()
     stop, missed = Event(), Event()

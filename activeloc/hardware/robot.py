@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 class Robot(NamedTuple):
     ears: Ears
     microphone: LiveMicrophone
-    camera: "LiveCamera | None"
+    camera: LiveCamera | None
     head: LiveHead | None
 
 
@@ -53,7 +53,7 @@ def open_microphone(rig: Rig, ears: Ears) -> LiveMicrophone:
     return LiveMicrophone(settings.name, channels, settings.sample_rate_hz, settings.latency_s)
 
 
-def open_camera(rig: Rig, clock: Clock, find_faces: bool = True) -> "LiveCamera":
+def open_camera(rig: Rig, clock: Clock, find_faces: bool = True) -> LiveCamera:
     from activeloc.hardware.camera import LiveCamera
 
     assert rig.camera

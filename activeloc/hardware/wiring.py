@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import fft
 
 from activeloc.arrays import Complexes, Floats, Samples
@@ -50,7 +51,7 @@ class _Stretch(NamedTuple):
     copies: Floats
     """Whether, beyond that, a source straight ahead could not explain it."""
     clipped: Floats
-    invalid: Floats
+    invalid: NDArray[np.bool_]
 
 
 class Wiring:

@@ -48,13 +48,13 @@ class Person:
     def variance_at(self, time_s: float) -> float:
         return self.variance + WANDER_DEG2_S * max(0, time_s - self.seen_s)
 
-    def misfit(self, other: "Person") -> float:
+    def misfit(self, other: Person) -> float:
         """The distance from a later sight, in standard deviations."""
         across_deg = wrap(other.azimuth_deg - self.azimuth_deg)
         away_deg = math.hypot(across_deg, other.elevation_deg - self.elevation_deg)
         return away_deg / math.sqrt(self.variance_at(other.seen_s) + other.variance)
 
-    def follow(self, other: "Person") -> None:
+    def follow(self, other: Person) -> None:
         """One step of a Kalman filter."""
         expected = self.variance_at(other.seen_s)
         gain = expected / (expected + other.variance)

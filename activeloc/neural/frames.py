@@ -35,5 +35,5 @@ def to_world(rng: np.random.Generator, ratio: Floats, pan_deg: float, spread_deg
     floor, pose = ratio.min(), bell(pan_deg, max(spread_deg, CELL_DEG / 2))
     head = rng.poisson(SPIKES_PER_CELL * (ratio - floor)).astype(float)
     body = normalised(head, rng.poisson(SPIKES_PER_CELL * CELLS * pose / pose.sum()).astype(float))
-    scale = (ratio - floor).sum() / max(body.sum(), 1e-9)
+    scale = (ratio - floor).sum() / np.maximum(body.sum(), 1e-9)
     return np.asarray(floor + scale * body, np.float32)

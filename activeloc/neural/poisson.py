@@ -62,7 +62,7 @@ class Accumulator(Belief):
     def _gather(self, steps: float, spikes: Floats | float) -> None:
         total = (1 - self.prior.change) ** steps * self._sum + spikes
         evidence = self._code.log_likelihood(total)
-        excess = max(evidence.max() - BOUND_NATS, 0)
+        excess = np.maximum(evidence.max() - BOUND_NATS, 0)
         self._sum = np.maximum(total - excess * self._code.spikes_per_nat, 0)
         direction = self.prior.density * distribution(self._code.log_likelihood(self._sum))
         self.direction = (direction / direction.sum()).astype(np.float32)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
+from typing import Annotated, Any, Literal, get_args, get_origin
 
 from pydantic import (
     AfterValidator,
@@ -21,8 +21,6 @@ from activeloc.settings.problems import explain_all
 from activeloc.settings.text import read_yaml
 
 VERSION = 1
-
-Model = TypeVar("Model", bound=BaseModel)
 
 
 class Settings(BaseModel):
@@ -114,7 +112,7 @@ AnyPath = Annotated[Path, AfterValidator(resolve)]
 FilePath = Annotated[AnyPath, AfterValidator(_existing)]
 
 
-def validate(model: type[Model], data: Any, path: Path | None = None) -> Model:
+def validate[Model: BaseModel](model: type[Model], data: Any, path: Path | None = None) -> Model:
     """Check plain data against a model. `path` is the file that the data came from."""
     try:
         return model.model_validate(data, context=path.absolute().parent if path else None)
@@ -123,7 +121,7 @@ def validate(model: type[Model], data: Any, path: Path | None = None) -> Model:
         raise InputError("\n".join(f"{path}: {one}" if path else one for one in problems)) from None
 
 
-def read_settings(path: Path, model: type[Model]) -> Model:
+def read_settings[Model: BaseModel](path: Path, model: type[Model]) -> Model:
     return validate(model, read_yaml(path), path)
 
 
@@ -134,7 +132,7 @@ def overlaid(below: Any, above: Any) -> Any:
     return below if above is None else above
 
 
-def changed(settings: Model, **changes: object) -> Model:
+def changed[Model: BaseModel](settings: Model, **changes: object) -> Model:
     """The settings with those changes that are not None, checked again."""
     given = {name: value for name, value in changes.items() if value is not None}
     return validate(type(settings), dict(settings) | given)

@@ -59,7 +59,7 @@ class CameraSettings(LensSettings):
     latency_s: float = Field(0.05, ge=-0.5, le=1)
     face_model: FilePath | None = None
 
-    def vision(self, face_model: Path | None = None) -> "Vision":
+    def vision(self, face_model: Path | None = None) -> Vision:
         from activeloc.vision import Vision
 
         return Vision(face_model=face_model or self.face_model, **asdict(self.lens()))
@@ -191,16 +191,16 @@ class Rig(Document):
             data["camera"]["source"] = without_secrets(self.camera.source)
         return to_yaml(data)
 
-    def motor(self) -> "Motor | None":
+    def motor(self) -> Motor | None:
         from activeloc.inference.pose import Motor
 
         head = self.head
         return Motor(head.delay_s, head.speed_deg_s, head.backlash_deg) if head else None
 
-    def localizer(self, ears: Ears, sample_rate: int) -> "Localizer":
+    def localizer(self, ears: Ears, sample_rate: int) -> Localizer:
         return self.tuning.localizer(ears, sample_rate, motor=self.motor())
 
-    def gaze(self) -> "Gaze | None":
+    def gaze(self) -> Gaze | None:
         if not (head := self.head):
             return None
         return self.tuning.gaze(head.pan.limits_deg, head.tilt.limits_deg if head.tilt else (0, 0))

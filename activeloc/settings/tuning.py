@@ -57,9 +57,9 @@ class Tuning(Settings):
         ears: Ears,
         sample_rate: int,
         *,
-        vision: "Vision | None" = None,
-        motor: "Motor | None" = None,
-    ) -> "Localizer":
+        vision: Vision | None = None,
+        motor: Motor | None = None,
+    ) -> Localizer:
         from activeloc.calibration.adaptation import Adaptation
         from activeloc.inference.pairing import VoiceFacePairs
         from activeloc.localizer import Localizer
@@ -76,7 +76,7 @@ class Tuning(Settings):
             pairs=VoiceFacePairs() if self.pair_voices else None,
         )
 
-    def gaze(self, pan_limits_deg: Limits, tilt_limits_deg: Limits = (0, 0)) -> "Gaze":
+    def gaze(self, pan_limits_deg: Limits, tilt_limits_deg: Limits = (0, 0)) -> Gaze:
         from activeloc.gaze import Gaze
 
         return Gaze(

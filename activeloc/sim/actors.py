@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from typing import Generic, TypeVar
+from typing import Final
 
 import numpy as np
 
@@ -16,14 +16,12 @@ FULL_SCALE_DB = 94.0
 FADE_S = 0.01
 LOUDNESS_S = 0.04
 
-Kind = TypeVar("Kind", bound=Source, covariant=True)
-
 
 def amplitude(level_db: float) -> float:
     return float(10 ** ((level_db - FULL_SCALE_DB) / 20))
 
 
-class Actor(Generic[Kind]):
+class Actor[Kind: Source]:
     """Each turn begins on a phrase of the sound, drawn at random."""
 
     def __init__(
@@ -35,7 +33,8 @@ class Actor(Generic[Kind]):
         sample_rate: int,
         rng: np.random.Generator,
     ) -> None:
-        self.settings, self.turns_s = settings, turns_s
+        self.settings: Final = settings
+        self.turns_s = turns_s
         self.placed_m: Floats | None = None
         """An offset from the head that overrules the route."""
         self._route, self._sound, self._rate = route, sound, sample_rate

@@ -153,7 +153,7 @@ class FastCamera(SimulatedCamera):
         faces.sort(key=lambda face: -face.box[2])
         return Sighting(tuple(faces[:MOST_FACES]), self._told, self._size, stamp_s)
 
-    def _opening(self, talker: "Actor[TalkerSettings]", time_s: float) -> float:
+    def _opening(self, talker: Actor[TalkerSettings], time_s: float) -> float:
         """Half of a real mouth's motion has nothing to do with loudness."""
         if talker.settings.mouth_covered or not talker.speaking(time_s):
             return 0.0

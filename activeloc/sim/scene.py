@@ -148,7 +148,7 @@ class HeadSettings(Settings):
                     )
         return self
 
-    def motor(self) -> "Motor":
+    def motor(self) -> Motor:
         """What the servo's data sheet would tell the filter."""
         from activeloc.inference.pose import Motor
 
@@ -196,7 +196,7 @@ class Scene(Document):
         if self.head.position_m:
             return np.array(self.head.position_m)
         corners_m, height_m = self.room.shape()
-        floor_m = corners_m.min(axis=0) + [0.45, 0.46] * np.ptp(corners_m, axis=0)
+        floor_m = corners_m.min(axis=0) + np.ptp(corners_m, axis=0) * np.array([0.45, 0.46])
         return np.append(floor_m, min(EAR_HEIGHT_M, 0.6 * height_m))
 
     def plain(self) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -28,8 +28,6 @@ MOST_TAPS = 30_000_000
 """Of all sources' tails at all microphones. They take about a gigabyte."""
 ALWAYS_S = ((-60.0, 2 * LONGEST_S),)
 """A noise has filled the room before the scene begins."""
-
-Kind = TypeVar("Kind", bound=Source)
 
 
 class Truth(NamedTuple):
@@ -68,7 +66,7 @@ class Simulation:
         camera = scene.camera
         self.camera = camera.open(self.talkers, self.head.true_pose, seeing) if camera else None
 
-    def localizer(self) -> "Localizer":
+    def localizer(self) -> Localizer:
         scene = self.scene
         return scene.tuning.localizer(self.ears, scene.sample_rate_hz, motor=scene.head.motor())
 
@@ -142,7 +140,7 @@ class Simulation:
         actor.placed_m = offset_m
         return True
 
-    def _actor(
+    def _actor[Kind: Source](
         self, settings: Kind, sound: str, turns_s: Turns, parent: np.random.Generator
     ) -> Actor[Kind]:
         rng, rate = parent.spawn(1)[0], self.scene.sample_rate_hz
@@ -156,7 +154,7 @@ class Simulation:
             self._require_affordable(measured.tail_taps / scene.sample_rate_hz)
             return measured
         room, head = scene.room.room(), self._true_ears.model
-        self._require_affordable(room.rt60_s.max())
+        self._require_affordable(float(room.rt60_s.max()))
         if delays_s := scene.microphone.delays_s:
             head = Mismatched(head, np.ones(len(delays_s)), np.array(delays_s))
         return ModelledRoom(room, scene.head_m, head, scene.sample_rate_hz)

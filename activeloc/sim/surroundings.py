@@ -110,7 +110,7 @@ class RoomSettings(Settings):
         closed = np.array_equal(corners_m[0], corners_m[-1])
         return corners_m[:-1] if closed else corners_m, self.height_m or height_m
 
-    def room(self) -> "Room":
+    def room(self) -> Room:
         from activeloc.sim.room import Room
 
         if self.materials:

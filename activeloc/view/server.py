@@ -121,7 +121,7 @@ class View:
             wish = await request.json()
             talker, x_m, y_m = int(wish["talker"]), float(wish["x_m"]), float(wish["y_m"])
             placed = talker >= 0 and math.isfinite(x_m + y_m) and room.place(talker, x_m, y_m)
-        except (ValueError, TypeError, LookupError, OverflowError):
+        except ValueError, TypeError, LookupError, OverflowError:
             raise web.HTTPBadRequest(text="Give an existing talker, x_m and y_m.") from None
         return web.json_response({"placed": bool(placed)})
 

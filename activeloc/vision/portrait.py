@@ -41,11 +41,11 @@ class Portrait:
         flags, border = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, cv2.BORDER_REPLICATE
         return np.asarray(cv2.warpAffine(self.face.image, to_close_up, size, None, flags, border))
 
-    def likeness(self, other: "Portrait") -> float:
+    def likeness(self, other: Portrait) -> float:
         """The correlation of two portraits, at the best of a few small shifts."""
         return float(cv2.matchTemplate(self.grey, other.grey[FEATURES], cv2.TM_CCOEFF_NORMED).max())
 
-    def opened_since(self, before: "Portrait", flow: cv2.DISOpticalFlow) -> float:
+    def opened_since(self, before: Portrait, flow: cv2.DISOpticalFlow) -> float:
         """How far the jaw has dropped against the upper lip, in face widths.
 
         The landmarks jitter by more than lips move. Cutting both portraits at one size removes

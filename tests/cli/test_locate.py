@@ -225,7 +225,8 @@ def test_a_plot_replaces_only_an_earlier_plot(locate, speech, name):
     assert Path(name).read_text() == "a holiday snap"
 
 
-def test_memory_does_not_grow_with_the_file(cli, speech):
+def test_memory_does_not_grow_with_the_file(cli, speech, monkeypatch):
+    monkeypatch.setattr("activeloc.files.ahead.BATCH_VALUES", 10_000)  # its lead varies by chance
     peaks = []
     for repeats in (1, 4, 20):  # the first loads the libraries
         soundfile.write("sound.wav", np.tile(speech(35), (repeats, 1)), 16_000)

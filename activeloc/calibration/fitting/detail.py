@@ -79,8 +79,8 @@ def fit_detail(base: HeadModel, survey: Survey) -> Corrected:
     )
 
     against_first = ring_modes @ (level + 1j * phase) @ table_modes.T
-    corrections = np.insert(against_first, 0, 0, axis=0)
-    corrections = (corrections - corrections.mean(axis=0)).swapaxes(0, 1).astype(np.complex64)
+    of_each = np.insert(against_first, 0, 0, axis=0)
+    corrections = (of_each - of_each.mean(axis=0)).swapaxes(0, 1).astype(np.complex64)
     deviations = regression.deviations(ring_modes, table_modes)
     return Corrected(base, RING_DEG, TABLE_HZ, corrections, deviations)
 

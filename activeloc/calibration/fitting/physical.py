@@ -73,7 +73,8 @@ def _fit_layout(survey: Survey) -> tuple[Layout, Floats]:
     exact_directions, purest = replace(survey, evidence=survey.evidence.purest()).by_direction(
         CELL_DEG
     )
-    columns, signs = [np.zeros(len(directions))], [1]
+    columns: list[Floats] = [np.zeros(len(directions))]
+    signs = [1]
     for microphone in range(survey.microphones - 1):
         lags_s, correlations = _correlations(heard, microphone)
         near = {

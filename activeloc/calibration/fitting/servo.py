@@ -25,7 +25,7 @@ class Servo(NamedTuple):
     backlash_deg: float = 0.0
     """With the speed and acceleration, in commanded degrees."""
 
-    def angles_deg(self, goals: "Goals", times_s: Floats) -> Floats:
+    def angles_deg(self, goals: Goals, times_s: Floats) -> Floats:
         path = _follow(goals.angles_deg, *map(float, self[2:]))
         ends_s = goals.times_s + STEP_S
         return np.asarray(np.interp(times_s - self.delay_s, ends_s, self.gain * path))
@@ -54,7 +54,7 @@ class Observed(NamedTuple):
     weights: Floats
     groups: Integers
 
-    def where(self, chosen: NDArray[np.bool_]) -> "Observed":
+    def where(self, chosen: NDArray[np.bool_]) -> Observed:
         return Observed(*(column[chosen] for column in self))  # type: ignore[arg-type]
 
     def misses_deg(self, predicted_deg: Floats) -> Floats:

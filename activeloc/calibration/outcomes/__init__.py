@@ -1,6 +1,6 @@
 """What a calibration found, and the rules by which it is kept."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,7 +23,7 @@ class Chart(NamedTuple):
     title: str
     x_label: str
     y_label: str
-    series: dict[str, tuple[Floats, Floats]]
+    series: Mapping[str, tuple[Floats, Floats]]
     style: str = "."
     """As matplotlib writes it: dots, or "-" for lines."""
 

@@ -133,7 +133,7 @@ def _scene_in(keys: dict[str, Any], path: Path, name: str) -> Bench:
     return simulated(validate(Scene, keys, path), name)
 
 
-def simulated(scene: "Scene", name: str) -> Bench:
+def simulated(scene: Scene, name: str) -> Bench:
     from activeloc.settings.tuning import load_ears
     from activeloc.sim.simulation import Simulation
 

@@ -68,7 +68,7 @@ def _enhancement(axes: Axes) -> list[Finding]:
     axes.set(title="Weak stimuli gain most from each other", xlabel="Strength, against the usual")
     axes.set(ylabel="Response to both, over the better alone (%)")
     axes.legend()
-    weak, strong, stray = together[0], together[-1], unrelated.max()
+    weak, strong, stray = together[0], together[-1], float(unrelated.max())
     return [
         Finding("Enhancement of strong stimuli", strong, "%"),
         Finding("Enhancement of weak stimuli", weak, "%", "greater", weak > strong),

@@ -32,7 +32,7 @@ def run(figure: Figure) -> list[Finding]:
         gaps_deg.append(np.sqrt(np.mean((vectors_deg - bayes_deg) ** 2)))
         right.plot(SOURCES_DEG, bayes_deg.mean(axis=0), color=colour, linewidth=1)
         right.plot(SOURCES_DEG, vectors_deg.mean(axis=0), "o", color=colour, label=f"{noise_us} µs")
-        at_deg = vectors_deg[:, SOURCES_DEG == 45].mean()
+        at_deg = float(vectors_deg[:, SOURCES_DEG == 45].mean())
         what = f"45° is heard at, with {noise_us} µs of noise"
         findings.append(Finding(what, at_deg, "°", "33° or less", at_deg <= 33))
     right.plot([-75, 75], [-75, 75], ":", color=EXACT, linewidth=1)

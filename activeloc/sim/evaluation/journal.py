@@ -67,7 +67,7 @@ class Journal:
                 entry = json.loads(line)
                 run, outcome = runs[entry.pop("key")], Outcome(**entry)
                 self._places[run], self.succeeded[run] = place, not outcome.failure
-            except (ValueError, KeyError, TypeError, AttributeError):
+            except ValueError, KeyError, TypeError, AttributeError:
                 pass  # it is damaged or no longer asked for; what is missing runs again
             place += len(line)
 

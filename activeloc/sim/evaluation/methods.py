@@ -2,6 +2,7 @@
 
 import inspect
 import math
+from annotationlib import Format
 from collections.abc import Callable
 from itertools import repeat
 from pathlib import Path
@@ -98,7 +99,7 @@ class Method(Settings):
         return class_name(use, info) if ":" in use else use
 
     @model_validator(mode="after")
-    def _known(self) -> "Method":
+    def _known(self) -> Method:
         known = [*VARIANTS, *NAMED]
         if ":" not in self.use and self.kind not in known:
             hint = f"{suggest(self.kind, known)}\nOr name a class, as in my_file.py:MyMethod"
@@ -142,7 +143,7 @@ class Method(Settings):
         own = validate(_Numbers, self.options).root if self.kind in NAMED else self.options
         if self.kind in NEURAL:
             options = tuning.model_dump(include={"listen_for", "cues", "prior"}) | {"motor": motor}
-        elif "motor" in inspect.signature(make).parameters:
+        elif "motor" in _signature(make).parameters:
             options = {"motor": motor}
         return Adapter(make(ears, sample_rate, **options | own), sample_rate, motor)
 
@@ -150,10 +151,15 @@ class Method(Settings):
         """The class of a method that is not the product, if it takes these options."""
         make = load_class(NAMED.get(self.kind, self.kind))
         try:
-            inspect.signature(make).bind_partial("ears", "sample_rate", **self.options)
+            _signature(make).bind_partial("ears", "sample_rate", **self.options)
         except TypeError as error:
             raise InputError(f"{self.name}(ears, sample_rate, **options): {error}") from None
         return make
+
+
+def _signature(function: Callable[..., object]) -> inspect.Signature:
+    """A user's annotations may name what only a type checker imports."""
+    return inspect.signature(function, annotation_format=Format.FORWARDREF)
 
 
 class Adapter:
@@ -164,7 +170,7 @@ class Adapter:
 
     def __init__(self, finder: Finder, sample_rate: int, motor: Motor | None) -> None:
         self.states_uncertainty = False
-        self._finder, self._named = finder, inspect.signature(finder.update).parameters
+        self._finder, self._named = finder, _signature(finder.update).parameters
         self._takes_all = any(one.kind is one.VAR_KEYWORD for one in self._named.values())
         self._pan, self._sample = Axis(motor or Motor(), sample_rate), 0
         self._azimuth_deg = 0.0

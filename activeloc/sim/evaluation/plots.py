@@ -6,7 +6,7 @@ import re
 import textwrap
 import warnings
 from collections.abc import Callable, Sequence
-from typing import Any, Concatenate, ParamSpec
+from typing import Any, Concatenate
 
 import matplotlib as mpl
 import numpy as np
@@ -49,10 +49,8 @@ STYLE: dict[Any, Any] = {
     "lines.markersize": 4.5,
 }
 
-Given = ParamSpec("Given")
 
-
-def _picture(draw: Callable[Concatenate[Axes, Given], None]) -> Callable[Given, str]:
+def _picture[**Given](draw: Callable[Concatenate[Axes, Given], None]) -> Callable[Given, str]:
     def picture(*given: Given.args, **named: Given.kwargs) -> str:
         file = io.StringIO()
         with mpl.rc_context(STYLE), warnings.catch_warnings():

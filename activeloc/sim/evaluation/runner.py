@@ -79,7 +79,7 @@ def _attempt(suite: Suite, run: Run) -> tuple[Run, Outcome]:
 
 def _outcomes(
     suite: Suite, waiting: list[Run], workers: int, crashes: type[Exception]
-) -> Generator[tuple[Run, Outcome], None, None]:
+) -> Generator[tuple[Run, Outcome]]:
     """A trial that kills its process takes others down too, so the next few then run singly."""
     left, suspects = dict.fromkeys(waiting), 0
     while left:

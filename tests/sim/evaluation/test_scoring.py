@@ -1,3 +1,5 @@
+from typing import TYPE_CHECKING
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -9,11 +11,14 @@ from activeloc.sim.evaluation import Guess
 from activeloc.sim.evaluation.methods import Adapter
 from activeloc.sim.evaluation.scoring import Scorer, Voice
 
+if TYPE_CHECKING:  # as a user's method may have it
+    from numpy.typing import NDArray
+
 TIMES_S = np.arange(400) / 100
 
 
 class Told:
-    def update(self, block, guess):
+    def update(self, block: NDArray, guess):
         return guess
 
 
