@@ -8,6 +8,10 @@ from activeloc.hearing.features import FEATURES, SHAPE
 from activeloc.hearing.reliability import BANDS, MOST_SURE, PITCH_BINS, POOL, SPREAD, UNIT
 from activeloc.hearing.spectra import BINS, FRAMES
 
+# Where the processor must imitate bfloat16, training in it takes four times as long.
+_HAS_BFLOAT16 = any(has for name, has in torch.cpu.get_capabilities().items() if "bf16" in name)
+_QUICK = torch.bfloat16 if _HAS_BFLOAT16 else torch.float32
+
 
 def _positive(x: Tensor) -> Tensor:
     return ((x + torch.sqrt(x * x + 1)) / 2) ** 2
@@ -40,18 +44,18 @@ class Network(nn.Module):
         # Units come first and bins last throughout, so that no large array is ever transposed.
         bias = torch.tensordot(self.head.weight, traits.tile(FRAMES), ([1], [1]))
         bias = bias + (self.frequency.T @ self.spread)[:, None]
-        with torch.autocast("cpu"):
-            hidden = self.describe.weight @ features.flatten(1)
-            hidden = hidden.view(-1, clips, steps, FRAMES * BINS) + bias[:, :, None].bfloat16()
+        with torch.autocast("cpu", enabled=_HAS_BFLOAT16):
+            hidden = self.describe.weight @ features.flatten(1).to(_QUICK)
+            hidden = hidden.view(-1, clips, steps, FRAMES * BINS) + bias[:, :, None].to(_QUICK)
             hidden = hidden.relu_()
             bands = (hidden @ self.pool.T).movedim(0, 2).flatten(2)
             pitch = features[SHAPE, ..., :PITCH_BINS].flatten(2)
             summary = self.summarise(torch.cat([bands, pitch], dim=2)).relu_()
         context, state = self.recur(summary.float(), state)
-        with torch.autocast("cpu"):
+        with torch.autocast("cpu", enabled=_HAS_BFLOAT16):
             advice = self.advise(context).view(clips, steps, -1, BANDS).movedim(2, 0)
             advice = (advice.contiguous() @ self.spread).flatten(1)
-            hidden = advice.addmm(self.judge.weight.bfloat16(), hidden.flatten(1)).relu_()
+            hidden = advice.addmm(self.judge.weight.to(_QUICK), hidden.flatten(1)).relu_()
             scores = torch.addmm(self.weigh.bias[:, None], self.weigh.weight, hidden)
         phase, balance, direct = scores.float().view(3, *features.shape[1:])
         voice, aimed = self.decide(context).unbind(-1)
