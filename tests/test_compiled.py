@@ -1,6 +1,12 @@
+import copy
+import itertools
 import os
 import subprocess
 import sys
+
+import numpy as np
+
+from activeloc import Ears, Localizer
 
 SCRIPT = """
 from numba.core import event
@@ -28,3 +34,19 @@ def test_fresh_and_stored_code_agree_and_neither_loads_once_the_loop_runs(tmp_pa
     )
     assert b"Talker" in fresh
     assert fresh == stored
+
+
+def test_results_do_not_depend_on_where_arrays_lie(speech):
+    """A loop drops SIMD, and rounds another way, where it cannot rule out that arrays overlap."""
+    sound = speech(40, seconds=1)
+    localizer, rng = Localizer(Ears.pair(0.15), 16_000), np.random.default_rng(0)
+    localizer.update(sound[:-2000])
+    results = set()
+    for _ in range(1000):
+        twin = copy.deepcopy(localizer)
+        heap = [np.empty(size, np.uint8) for size in rng.integers(1500, 1700, 200)]
+        heap = list(itertools.compress(heap, rng.random(200) < 0.7))  # leaves holes of a grid's row
+        estimate = twin.update(sound[-2000:])
+        results.add((estimate.azimuth_deg, estimate.posterior.tobytes(), estimate.talkers))
+    assert estimate.talkers
+    assert len(results) == 1

@@ -48,13 +48,15 @@ def _summarise(
         float32(0),
         float32(0),
     )
-    axis = round(2 * facing_deg + 180) % CELLS
+    axis, mirrored = round(2 * facing_deg + 180) % CELLS, np.empty(CELLS, float32)
+    for cell in range(CELLS):  # apart: an index that wraps makes a loop's rounding vary by chance
+        mirrored[cell] = around[axis - cell]
     doubt = float32((1 - trust) * (1 - _DOUBT_LEFT))
     for cell in range(CELLS):
         ratio[cell] = max(ratio[cell] - doubt, float32(1e-4)) / (float32(1) - doubt)
         sharpness += ratio[cell] * ratio[cell] / float32(CELLS)
         ratio[cell] *= ratio[cell]  # the network understates a voice that is overlapped
-        ratio[cell] *= float32(0.02) + around[cell] / (around[cell] + around[axis - cell])
+        ratio[cell] *= float32(0.02) + around[cell] / (around[cell] + mirrored[cell])
         mean += ratio[cell] / float32(CELLS)
     for cell in range(CELLS):
         ratio[cell] /= mean
